@@ -1,0 +1,1 @@
+"""Everything between a sensor's frame and a verdict."""

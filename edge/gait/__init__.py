@@ -1,0 +1,1 @@
+"""Observations of a walk in, templates out. No I/O."""

@@ -1,0 +1,1 @@
+"""The encrypted ZeroMQ link between units and a matcher."""

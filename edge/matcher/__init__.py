@@ -1,0 +1,1 @@
+"""Calibration and search: templates in, verdicts out."""

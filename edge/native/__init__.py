@@ -1,0 +1,1 @@
+"""The per-pixel C kernels and their one cffi binding."""

@@ -1,0 +1,1 @@
+"""What a site stores, the operations on it, and the matcher service."""

@@ -1,0 +1,1 @@
+"""The door service: wires sensors, templates and the link together."""

@@ -1,0 +1,15 @@
+"""What a sensor's pipeline reports about one pass of one person."""
+
+from dataclasses import dataclass
+
+from edge.template import Template
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    track: int
+    start_s: float
+    end_s: float
+    prominence: float  # share of the picture filled, times seconds; orders the people in a file
+    templates: tuple[Template, ...]
+    reason: str | None = None  # why `templates` is empty

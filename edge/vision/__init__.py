@@ -1,0 +1,1 @@
+"""Foreground, tracking, and the networks that find bodies."""

@@ -1,0 +1,1 @@
+"""Devices behind narrow interfaces. Recorded files and the simulator are devices too."""
