@@ -1,0 +1,36 @@
+"""How the templates of one extractor are read and compared."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge.matcher.scale import ScoreScale
+
+Rows = NDArray[np.inexact[Any]]
+"""One feature vector a row. Complex rows are phasors, whose common rotation means nothing."""
+
+Features = Mapping[str, Rows]
+"""A decoded template by block name. Row 0 describes the whole sample; any further rows describe
+parts of it, and only teach a calibration how much one person varies."""
+
+
+@dataclass(frozen=True)
+class Block:
+    """A group of features that has a distance of its own."""
+
+    name: str
+    default_weight: float  # at a site with no calibration
+    calibrated_weight: float
+    shrinkage: float  # variance added in every direction before whitening, as a share of the mean
+
+
+@dataclass(frozen=True)
+class Scheme:
+    family: str  # an extractor's name up to the "+" that starts its model's name
+    decode: Callable[[bytes], Features]  # raises ValueError on malformed data
+    blocks: tuple[Block, ...]
+    default_scale: ScoreScale
+    false_accept_rate: float  # of one search or one verification
