@@ -1,0 +1,6 @@
+"""Skeletons, and the motion-capture files that hold them."""
+
+from hal.skeleton.clip import JOINTS, SkeletonClip, both_sides
+from hal.skeleton.files import SKELETON_SUFFIXES, read_skeleton_file
+
+__all__ = ["JOINTS", "SKELETON_SUFFIXES", "SkeletonClip", "both_sides", "read_skeleton_file"]

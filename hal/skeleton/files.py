@@ -1,0 +1,92 @@
+"""A marker file as a skeleton: in metres, with z up."""
+
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from hal.errors import InputError
+from hal.skeleton.c3d_file import parse_c3d
+from hal.skeleton.clip import Floats, SkeletonClip, both_sides
+from hal.skeleton.marker_names import joints_from_markers
+
+PARSERS = {".c3d": parse_c3d}
+SKELETON_SUFFIXES = frozenset(PARSERS)
+MAX_FILE_BYTES = 64 * 2**20
+
+METRES_PER_UNIT = {
+    spelling: metres
+    for metres, spellings in {
+        0.001: "mm millimeter millimeters millimetre millimetres",
+        0.01: "cm centimeter centimeters centimetre centimetres",
+        0.1: "dm decimeter decimeters decimetre decimetres",
+        1.0: "m meter meters metre metres",
+        0.0254: "in inch inches",
+        0.3048: "ft foot feet",
+    }.items()
+    for spelling in spellings.split()
+}
+THIGH_RANGE_M = (0.18, 0.8)  # a small child to well past the tallest adult
+
+
+def read_skeleton_file(
+    path: str | PathLike[str], start_s: float | None = None, end_s: float | None = None
+) -> SkeletonClip:
+    """The frames from `start_s` up to `end_s`, which count from the file's first frame.
+
+    A joint for which the file has no known marker is NaN throughout. Raises InputError.
+    """
+    try:
+        return _read(Path(path), start_s or 0.0, np.inf if end_s is None else end_s)
+    except OSError as error:
+        raise InputError(path, error.strerror or str(error)) from error
+    except ValueError as error:
+        raise InputError(path, str(error)) from error
+
+
+def _read(path: Path, start_s: float, end_s: float) -> SkeletonClip:
+    if path.suffix.lower() not in PARSERS:
+        raise ValueError("not a C3D or TRC file")
+    with path.open("rb") as file:
+        content = file.read(MAX_FILE_BYTES + 1)
+    if not content:
+        raise ValueError("the file is empty")
+    if len(content) > MAX_FILE_BYTES:
+        raise ValueError(f"the file is larger than {MAX_FILE_BYTES >> 20} MiB")
+    markers = PARSERS[path.suffix.lower()](content)
+    # Many programs write a marker that was not seen as 0, 0, 0.
+    markers.positions[(markers.positions == 0).all(axis=2)] = np.nan
+    joints_m = _upright(_in_metres(joints_from_markers(markers), markers.unit))
+    wanted = (markers.times_s >= start_s) & (markers.times_s < end_s)
+    if not wanted.any():
+        raise ValueError(
+            f"no frames from {start_s:g} s to {end_s:g} s: it lasts {markers.times_s[-1]:.2f} s"
+        )
+    return SkeletonClip(markers.times_s[wanted], joints_m[wanted])
+
+
+def _in_metres(joints: Floats, unit: str) -> Floats:
+    if unit.lower() not in METRES_PER_UNIT:
+        raise ValueError(f"unknown unit {unit[:20]!r}: use mm, cm, dm, m, in or ft")
+    joints_m = joints * METRES_PER_UNIT[unit.lower()]
+    thighs_m = np.linalg.norm(_segments(joints_m, "knee", "hip"), axis=1)
+    if len(thighs_m) and not THIGH_RANGE_M[0] < np.median(thighs_m) < THIGH_RANGE_M[1]:
+        raise ValueError(
+            f"the unit {unit!r} cannot be right: a thigh would be {np.median(thighs_m):.3g} m long"
+        )
+    return joints_m
+
+
+def _upright(joints_m: Floats) -> Floats:
+    """Turned so that the file's axis that lies nearest to the body's own becomes +z."""
+    parts = (("ankle", "knee"), ("knee", "hip"), ("hip", "shoulder"))
+    up = sum((_segments(joints_m, *part).sum(axis=0) for part in parts), np.zeros(3))
+    axis = int(np.abs(up).argmax())
+    turned = np.roll(joints_m, 2 - axis, axis=2)  # a cyclic shift of the axes is a rotation
+    return turned if up[axis] >= 0 else turned * [1.0, -1.0, -1.0]
+
+
+def _segments(joints: Floats, lower: str, upper: str) -> Floats:
+    """Every vector that was seen from a `lower` joint to the `upper` one of the same side."""
+    vectors = (joints[:, both_sides(upper)] - joints[:, both_sides(lower)]).reshape(-1, 3)
+    return np.asarray(vectors[np.isfinite(vectors).all(axis=1)])

@@ -1,0 +1,72 @@
+"""Which markers of the usual sets stand for each of the 13 joints."""
+
+import re
+
+import numpy as np
+
+from hal.skeleton.clip import JOINTS, Floats, Markers, both_sides
+
+# For each part, recipes from best to worst: the joint is the mean of a recipe's markers, which
+# are joined by "+". Names are without their side, case and punctuation. Joint centres come first,
+# then pairs of skin markers that straddle the joint, then single ones, then near neighbours.
+RECIPES = {
+    "shoulder": "shoulder sjc sho sae acr acromion acromium acrom arm humerus",
+    "elbow": "elbow ejc hle+hme lel+mel elb hle lel forearm radius",
+    "wrist": "wrist wjc wra+wrb rsp+uhe wristmed+wristlat faradius+faulna iwr+owr wri wr hand",
+    "hip": "hipjc hjc hip upleg femur ftc gtr troc asi+psi asis+psis ias+ips asi asis fwt+bwt",
+    "knee": "kneejc kjc knee+kneemedial knee fle+fme lfc+mfc kneelat+kneemed kne fle lfc kneelat "
+    "leg tibia thighfront+thighrear+shankupper",
+    "ankle": "anklejc ajc ankle+anklemedial ankle fal+tam lmal+mmal anklelat+anklemed ank fal lmal "
+    "anklelat foot heel",
+}
+MID_SHOULDER_RECIPES = "midshoulder spineshoulder shouldercenter shouldercentre"
+
+# Animation rigs name a joint after the bone that starts there: their "arm" is the shoulder joint,
+# and their "shoulder" is the collar bone's inner end.
+RIG_SHOULDER = "arm"
+
+
+def joints_from_markers(markers: Markers) -> Floats:
+    """Frames x 13 x 3 in the markers' own unit and axes; NaN for a joint that no recipe gives.
+
+    Raises ValueError where the file holds several people.
+    """
+    columns = _columns(markers)
+    joints = np.full((len(markers.times_s), len(JOINTS), 3), np.nan)
+    for part, recipes in RECIPES.items():
+        if part == "shoulder" and {"leftarm", "leftforearm"} <= columns.keys():
+            recipes = RIG_SHOULDER
+        for side, joint in zip(("right", "left"), both_sides(part), strict=True):
+            if found := _first_recipe(recipes, side, columns):
+                joints[:, joint] = markers.positions[:, found].mean(axis=1)
+    found = _first_recipe(MID_SHOULDER_RECIPES, "", columns)
+    middle = markers.positions[:, found] if found else joints[:, both_sides("shoulder")]
+    joints[:, JOINTS.index("mid_shoulder")] = middle.mean(axis=1)
+    return joints
+
+
+def _columns(markers: Markers) -> dict[str, int]:
+    """Plain name to column, for the markers that were ever seen."""
+    seen = np.isfinite(markers.positions).all(axis=2).any(axis=0)
+    columns: dict[str, int] = {}
+    subjects: dict[str, str] = {}
+    for column in np.flatnonzero(seen):
+        subject, _, label = markers.labels[column].rpartition(":")
+        name = re.sub(r"^v_|[^a-z0-9]", "", label.lower())  # Cortex marks virtual markers "V_"
+        if subjects.setdefault(name, subject) != subject:
+            raise ValueError(f"the file holds two people, {subjects[name]!r} and {subject!r}")
+        columns.setdefault(name, int(column))
+    return columns
+
+
+def _first_recipe(recipes: str, side: str, columns: dict[str, int]) -> list[int]:
+    for recipe in recipes.split():
+        found = [_column(name, side, columns) for name in recipe.split("+")]
+        if None not in found:
+            return [column for column in found if column is not None]
+    return []
+
+
+def _column(name: str, side: str, columns: dict[str, int]) -> int | None:
+    spellings = (side + name, side[:1] + name, name + side, name + side[:1])
+    return next((columns[spelling] for spelling in spellings if spelling in columns), None)
