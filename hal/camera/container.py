@@ -7,7 +7,7 @@ from pathlib import Path
 import av
 from av.container import InputContainer
 
-from hal.camera.sizes import MAX_SOURCE_PIXELS
+from hal.camera.sizes import DECODER_OPTIONS, MAX_SOURCE_PIXELS
 from hal.camera.truncation import missing_bytes
 from hal.errors import InputError
 
@@ -17,7 +17,6 @@ _FORMATS = (
     "asf,avi,dhav,dv,flv,gif,h263,h264,hevc,ivf,jpeg_pipe,m4v,matroska,mjpeg,mov,mpeg,mpegts,"
     "mpegvideo,mpjpeg,mxf,nut,obu,ogg,yuv4mpegpipe"
 )
-DECODER_OPTIONS = {"max_pixels": str(MAX_SOURCE_PIXELS)}
 
 
 def open_video(path: str | PathLike[str]) -> tuple[InputContainer, av.VideoStream]:

@@ -1,10 +1,12 @@
 """Turns FFmpeg's decoded pictures into upright images of one size with square pixels."""
 
 import struct
+from typing import Any
 
 import av
 import numpy as np
 from av.video.reformatter import Interpolation, VideoReformatter
+from numpy.typing import NDArray
 
 from hal.camera.sizes import fit_within
 from hal.frames import Image
@@ -35,7 +37,7 @@ class PictureConverter:
         spare_x, spare_y = self._width - width, self._height - height
         if max(spare_x / self._width, spare_y / self._height) < 0.02:  # only rounding
             width, height, spare_x, spare_y = self._width, self._height, 0, 0
-        image = self._reformatter.reformat(
+        image: NDArray[Any] = self._reformatter.reformat(
             picture, width, height, self._format, interpolation=Interpolation.AREA, threads=1
         ).to_ndarray()
         if spare_x or spare_y:

@@ -1,9 +1,34 @@
-"""The limits on a picture's size."""
+"""Picture sizes: what a camera is asked for, and the limits."""
 
 import math
+from dataclasses import dataclass
+
+from hal.errors import DeviceError
 
 MAX_SOURCE_PIXELS = 8192 * 4320
 """Larger pictures are refused before they are decoded."""
+
+DECODER_OPTIONS = {"max_pixels": str(MAX_SOURCE_PIXELS)}
+"""Holds FFmpeg to that limit."""
+
+
+@dataclass(frozen=True)
+class CaptureMode:
+    width_px: int
+    height_px: int
+    rate_hz: float
+
+    def __post_init__(self) -> None:
+        positive = self.width_px > 0 and self.height_px > 0 and 0 < self.rate_hz < math.inf
+        if not positive or self.pixels > MAX_SOURCE_PIXELS:
+            raise DeviceError(f"{self} is not a possible camera mode")
+
+    def __str__(self) -> str:
+        return f"{self.width_px}x{self.height_px} at {self.rate_hz:g} Hz"
+
+    @property
+    def pixels(self) -> int:
+        return self.width_px * self.height_px
 
 
 def fit_within(width: int, height: int, max_pixels: int | None) -> tuple[int, int]:
