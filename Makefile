@@ -1,0 +1,50 @@
+# Needs Python 3.11 to 3.13 (with venv and its headers), make and a C compiler.
+
+SUPPORTED := import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13))
+PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11; do \
+	$$python -c '$(SUPPORTED)' 2>/dev/null && echo $$python && break; done)
+UV ?= uv
+
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip --disable-pip-version-check
+LOCK := requirements/lock.txt
+PYPROJECT := import tomllib; toml = tomllib.load(open("pyproject.toml", "rb"))
+BUILD_INPUTS := pyproject.toml $(wildcard setup.py edge/native/*build*.py) \
+	$(shell find edge/native -name '*.[ch]')
+
+.PHONY: install demo test lint lock
+
+install: .venv/.installed
+
+demo: install
+	$(BIN)/stridegate demo
+
+test: install
+	$(BIN)/pytest -n auto
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Keeps the versions already locked; `make lock LOCK_FLAGS=--upgrade` moves them on.
+lock:
+	$(PYTHON) -c '$(PYPROJECT); print(*toml["build-system"]["requires"], sep="\n")' \
+	| $(UV) pip compile pyproject.toml - --all-extras --universal --python-version 3.11 \
+		--generate-hashes --no-header --no-annotate --quiet --output-file $(LOCK) $(LOCK_FLAGS)
+
+$(BIN)/pip:
+	$(or $(PYTHON),$(error Python 3.11, 3.12 or 3.13 is needed; name it with PYTHON=...)) -m venv .venv
+
+.venv/.locked: $(LOCK) | $(BIN)/pip
+	@echo "Installing the locked dependencies into .venv"
+	$(PIP) install --quiet --require-hashes --no-deps --no-compile --requirement $(LOCK)
+	@touch $@
+
+# With no index to fetch from, this fails if the lock lacks anything that pyproject.toml names.
+.venv/.installed: .venv/.locked $(BUILD_INPUTS)
+	@echo "Building stridegate"
+	$(PIP) install --quiet --no-index --no-build-isolation --editable \
+		".[$$($(BIN)/python -c '$(PYPROJECT); print(*toml["project"]["optional-dependencies"], sep=",")')]"
+	@touch $@
