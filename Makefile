@@ -32,19 +32,20 @@ lint: install
 lock:
 	$(PYTHON) -c '$(PYPROJECT); print(*toml["build-system"]["requires"], sep="\n")' \
 	| $(UV) pip compile pyproject.toml - --all-extras --universal --python-version 3.11 \
-		--generate-hashes --no-header --no-annotate --quiet --output-file $(LOCK) $(LOCK_FLAGS)
+		--constraint requirements/constraints.txt --generate-hashes --no-header --no-annotate \
+		--quiet --output-file $(LOCK) $(LOCK_FLAGS)
 
 $(BIN)/pip:
 	$(or $(PYTHON),$(error Python 3.11, 3.12 or 3.13 is needed; name it with PYTHON=...)) -m venv .venv
 
 .venv/.locked: $(LOCK) | $(BIN)/pip
 	@echo "Installing the locked dependencies into .venv"
-	$(PIP) install --quiet --require-hashes --no-deps --no-compile --requirement $(LOCK)
+	@$(PIP) install --quiet --require-hashes --no-deps --no-compile --requirement $(LOCK)
 	@touch $@
 
 # With no index to fetch from, this fails if the lock lacks anything that pyproject.toml names.
 .venv/.installed: .venv/.locked $(BUILD_INPUTS)
 	@echo "Building stridegate"
-	$(PIP) install --quiet --no-index --no-build-isolation --editable \
+	@$(PIP) install --quiet --no-index --no-build-isolation --editable \
 		".[$$($(BIN)/python -c '$(PYPROJECT); print(*toml["project"]["optional-dependencies"], sep=",")')]"
 	@touch $@

@@ -39,7 +39,7 @@ class FrameNumbering:
     """
 
     def __init__(self) -> None:
-        self._intervals_s: deque[float] = deque(maxlen=9)
+        self._intervals_s: deque[float] = deque(maxlen=25)
         self._previous_s: float | None = None
         self._sequence = -1
 

@@ -125,4 +125,6 @@ def _without_address(error: av.FFmpegError) -> DeviceError:
         return DeviceError("the camera refused the user name or password")
     if isinstance(error, av.ExitError):
         return DeviceError("the camera did not answer in time")
+    if isinstance(error, av.InvalidDataError):  # also FFmpeg's word for silence after connecting
+        return DeviceError("the camera did not answer in time, or not in RTSP")
     return DeviceError(error.strerror)

@@ -8,7 +8,7 @@ import os
 from typing import BinaryIO
 
 _MP4_FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"wide", b"free")
-_MP4_MEDIA_BOXES = (b"moov", b"mdat", b"moof")
+_MP4_MEDIA_BOXES = (b"moov", b"mdat", b"moof", b"mfra")
 _MAX_MP4_BOXES = 200_000  # a day of one-second fragments
 _MATROSKA_MAGIC = bytes.fromhex("1A45DFA3")
 _MATROSKA_SEGMENT = bytes.fromhex("18538067")
@@ -41,9 +41,11 @@ def _read_at(file: BinaryIO, offset: int, count: int) -> bytes:
 def _mp4_length(file: BinaryIO, size: int) -> int:
     """The end of the last box that holds media. Phones append trailers that are not boxes."""
     offset = stated = 0
+    awaiting_data, fragmented = True, False
     for _ in range(_MAX_MP4_BOXES):
         if offset + 8 > size:
-            break
+            cut_in_header = fragmented and offset < size
+            return max(offset, size + 1) if awaiting_data or cut_in_header else stated
         header = _read_at(file, offset, 16)
         length = int.from_bytes(header[:4])
         if length == 1:
@@ -53,6 +55,9 @@ def _mp4_length(file: BinaryIO, size: int) -> int:
         offset += length
         if header[4:8] in _MP4_MEDIA_BOXES:
             stated = offset
+        if header[4:8] in (b"moof", b"mdat"):  # a fragment's header promises its data
+            awaiting_data = header[4:8] == b"moof"
+            fragmented |= awaiting_data
     return stated
 
 

@@ -12,13 +12,13 @@ import numpy as np
 
 from hal.camera.container import open_video
 from hal.camera.pictures import PictureConverter
+from hal.camera.seeking import Packets, jump_to_key_frame, skim_to_key_frame
 from hal.camera.timeline import TimedPicture, timed
 from hal.errors import InputError
 from hal.frames import Frame, Image
 
 _FALLBACK_RATE_HZ = 25  # FFmpeg's own, for a raw stream that states none
 _MAX_BAD_PACKETS_IN_A_ROW = 12
-_SEEK_MARGINS_S = (0, 2, 16)  # formats without an index can land after the wanted key frame
 _TOLERANCE_S = 1e-6
 
 
@@ -79,14 +79,14 @@ class VideoFile:
         self, start_s: float, end_s: float, max_pixels: int | None
     ) -> Iterator[Frame]:
         try:
-            pictures = self._timed_pictures()
+            pictures = self._timed_pictures(self._container.demux(self._stream))
             first = next(pictures, None)
             if first is None:
                 raise InputError(self.path, "no picture in it can be decoded")
             origin_s, picture = first
             converter = PictureConverter(picture, self._stream, max_pixels)
             pictures = chain([first], pictures)
-            if 0 < start_s < self._stated_length_s() and picture.pts is not None:
+            if start_s > 0 and picture.pts is not None:
                 pictures = self._seek(origin_s + start_s)
             sequence, time_s = 0, 0.0
             for stream_time_s, picture in pictures:
@@ -104,42 +104,42 @@ class VideoFile:
             raise InputError(self.path, f"has no picture between {start_s:g} s and {end_s:g} s")
 
     def _seek(self, stream_time_s: float) -> Iterator[TimedPicture]:
-        """Pictures from a key frame at or before that time."""
-        for margin_s in _SEEK_MARGINS_S:
-            offset = int((stream_time_s - margin_s) / (self._stream.time_base or 1))
-            try:
-                self._container.seek(offset, stream=self._stream)
-            except av.FFmpegError:
-                break
-            pictures = self._timed_pictures()
+        """Pictures from a key frame at or before that time, else from the start."""
+        for route in (jump_to_key_frame, skim_to_key_frame):
+            self._reopen()
+            pictures = self._timed_pictures(route(self._container, self._stream, stream_time_s))
             first = next(pictures, None)
             if first and first[1].key_frame and first[0] <= stream_time_s + _TOLERANCE_S:
                 return chain([first], pictures)
+        self._reopen()
+        return self._timed_pictures(self._container.demux(self._stream))
+
+    def _reopen(self) -> None:
         self._container.close()
         self._container, self._stream = open_video(self.path)
-        return self._timed_pictures()
 
-    def _timed_pictures(self) -> Iterator[TimedPicture]:
+    def _timed_pictures(self, packets: Packets) -> Iterator[TimedPicture]:
         reordered = self._stream.codec_context.has_b_frames
-        return timed(self._decode(), 1 / self.rate_hz, reordered)
+        return timed(self._decode(packets), 1 / self.rate_hz, reordered)
 
-    def _decode(self) -> Iterator[av.VideoFrame]:
+    def _decode(self, packets: Packets) -> Iterator[av.VideoFrame]:
         """Passes over a few bad packets, and any before the first picture, as players do."""
         started, cut_short, bad_packets = False, False, 0
-        for packet in self._container.demux(self._stream):
+        for packet in packets:
             if packet.size:
                 cut_short = packet.is_corrupt
             elif packet.dts is not None:  # a repeated picture; empty, it would end the decoder
                 continue
             try:
                 pictures = packet.decode()
+                started, bad_packets = started or bool(pictures), 0
             except av.InvalidDataError:
-                bad_packets += started
+                pictures, bad_packets = [], bad_packets + started
                 if bad_packets > _MAX_BAD_PACKETS_IN_A_ROW:
                     raise
-                continue
-            started, bad_packets = started or bool(pictures), 0
             yield from pictures
+            if not packet.size:  # drained; PyAV would go on and trip over streams that began late
+                break
         if cut_short:
             raise InputError(self.path, "the video is truncated: its last picture is cut short")
 
