@@ -251,6 +251,13 @@ def test_a_trailer_or_an_unstated_length_is_no_truncation(tmp_path):
     assert len(read_all(encode(tmp_path / "live.mkv", options={"live": "1"}))) == COUNT
 
 
+def test_a_title_in_another_encoding_does_no_harm(tmp_path):
+    path = encode(tmp_path / "a.avi", prepare=lambda stream: stream.metadata.update(title="Tur"))
+    assert b"Tur" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Tur", "Tür".encode("latin-1"), 1))
+    assert len(read_all(path)) == COUNT
+
+
 def test_what_is_no_video_is_refused_with_its_cause(tmp_path):
     (tmp_path / "empty.mp4").touch()
     (tmp_path / "notes.txt").write_text("person,path\n" * 500)
