@@ -46,6 +46,7 @@ $(BIN)/pip:
 # With no index to fetch from, this fails if the lock lacks anything that pyproject.toml names.
 .venv/.installed: .venv/.locked $(BUILD_INPUTS)
 	@echo "Building stridegate"
-	@$(PIP) install --quiet --no-index --no-build-isolation --editable \
+	@PYTHONWARNINGS='ignore:Editable installation' \
+	$(PIP) install --quiet --no-index --no-build-isolation --editable \
 		".[$$($(BIN)/python -c '$(PYPROJECT); print(*toml["project"]["optional-dependencies"], sep=",")')]"
 	@touch $@
