@@ -104,4 +104,4 @@ def _squared_distance(left: Rows, right: Rows) -> Rows:
     else:
         lengths = np.einsum("ij,ij->i", left, left)[:, None] + np.einsum("ij,ij->i", right, right)
         distance = lengths - 2 * left @ right.T
-    return distance.clip(min=0)
+    return np.asarray(distance.clip(min=0))

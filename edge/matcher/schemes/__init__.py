@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from edge.matcher.scheme import Features, Scheme
+from edge.matcher.schemes.skeleton import SKELETON
+from edge.matcher.schemes.camera_gait import CAMERA_GAIT
 from edge.template import Template
 
-_SCHEMES: tuple[Scheme, ...] = ()
+_SCHEMES: tuple[Scheme, ...] = (SKELETON,)
 
 
 def scheme_of(extractor: str) -> Scheme | None:

@@ -1,0 +1,1 @@
+"""The gait template of a camera: phasors, mean silhouette and joint motion."""

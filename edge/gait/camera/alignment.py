@@ -1,0 +1,151 @@
+"""Puts a pass into the walker's own frame: one size, one place, walking to the right."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from edge.gait.camera.harmonics import Floats
+from edge.template import NoSampleError
+from edge.vision.passes import ground_velocity
+from edge.vision.pose import ANKLES, EARS, HIPS, SHOULDERS, Pose
+
+SILHOUETTE_SHAPE = (32, 24)
+
+_FINENESS = 2  # silhouettes are warped this much finer, then averaged down
+_MARGIN = 0.06  # body heights above the head and below the feet
+_SMOOTHING_S = 0.7  # leaves the path and removes the bob and sway of each step
+_LONGEST_S = 4.0  # cadence drifts, and the nearest steps are the clearest
+_LEAST_POSES = 5
+_LEAST_DURATION_S = 0.55  # about one step
+_MOST_MISFIT = 0.05  # body heights; the head bobs by 0.02
+_FRONTAL_WITHIN_RAD = 0.45
+
+
+@dataclass(frozen=True)
+class AlignedPass:
+    times_s: Floats  # from the first pose
+    silhouettes: Floats  # poses x rows x columns, 0 to 1
+    in_picture: Floats  # like `silhouettes`: 0 where the picture's edge cut the walker off
+    points: Floats  # poses x landmarks x (forward, down), in body heights from the head's top
+    world_m: Floats
+    heights_per_s: float
+    height_px: float
+    frontality: float  # 1 along the camera's axis, 0 from the side
+
+
+def align(poses: Sequence[Pose], frame_shape: tuple[int, int]) -> AlignedPass:
+    poses = _nearest_steps([pose for pose in poses if _is_whole(pose, frame_shape)])
+    poses, outlines = _without_misfits(poses)
+    times_s = np.array([pose.time_s for pose in poses]) - poses[0].time_s
+    x_px, top_px, height_px = _smooth_path(times_s, outlines)
+    velocity = ground_velocity(poses, focal_px=max(frame_shape))
+    off_axis_rad = np.arctan2(abs(velocity.real), abs(velocity.imag))
+    frontality = float(np.exp(-((off_axis_rad / _FRONTAL_WITHIN_RAD) ** 4)))
+    # Head-on there is no direction to undo, and mirroring would swap a person's left and right.
+    facing = -1 if velocity.real < 0 and frontality < 0.5 else 1
+    to_frames = [_to_frame(*place, facing) for place in zip(x_px, top_px, height_px, strict=True)]
+    origins = np.column_stack([x_px, top_px])[:, None]
+    points = (np.array([pose.points_px for pose in poses]) - origins) / height_px[:, None, None]
+    return AlignedPass(
+        times_s=times_s,
+        silhouettes=np.array([_silhouette(*pair) for pair in zip(poses, to_frames, strict=True)]),
+        in_picture=np.array([_in_picture(to_frame, frame_shape) for to_frame in to_frames]),
+        points=points * [facing, 1],
+        world_m=np.array([pose.world_m for pose in poses]) * [facing, 1, 1],
+        heights_per_s=abs(velocity),
+        height_px=float(height_px.mean()),
+        frontality=frontality,
+    )
+
+
+def _is_whole(pose: Pose, frame_shape: tuple[int, int]) -> bool:
+    """The trunk is well inside the picture, and no more than a foot is outside."""
+    rows, columns = frame_shape
+    trunk_x = pose.points_px[[*SHOULDERS, *HIPS], 0]
+    margin_px = 0.06 * pose.figure.height_px
+    return bool(
+        margin_px < trunk_x.min()
+        and trunk_x.max() < columns - margin_px
+        and pose.points_px[EARS, 1].min() > 0
+        and pose.points_px[ANKLES, 1].mean() < rows
+    )
+
+
+def _nearest_steps(poses: list[Pose]) -> list[Pose]:
+    spans = ([p for p in poses if 0 <= p.time_s - first.time_s <= _LONGEST_S] for first in poses)
+    return max(spans, key=lambda span: sum(p.figure.height_px for p in span), default=[])
+
+
+def _without_misfits(poses: list[Pose]) -> tuple[list[Pose], Floats]:
+    """Drops, worst first, the outlines that lost a head or legs or took in a shadow."""
+    outlines = np.array([_outline(pose) for pose in poses])
+    while len(poses) >= _LEAST_POSES and poses[-1].time_s - poses[0].time_s >= _LEAST_DURATION_S:
+        _, top_px, height_px = _smooth_path(np.array([pose.time_s for pose in poses]), outlines)
+        misfit = np.maximum(abs(outlines[:, 2] - height_px) / 2, abs(outlines[:, 1] - top_px))
+        misfit /= abs(height_px)
+        worst = int(misfit.argmax())
+        if misfit[worst] < _MOST_MISFIT:
+            return poses, outlines
+        poses, outlines = poses[:worst] + poses[worst + 1 :], np.delete(outlines, worst, axis=0)
+    raise NoSampleError("too_short")
+
+
+def _outline(pose: Pose) -> tuple[float, float, float]:
+    """The upper body's middle column, the top of the head, and the height, in frame pixels."""
+    mask = pose.mask.astype(np.float32)
+    down_to_row = np.cumsum(mask.sum(axis=1)) + 1e-3
+    top, bottom = np.interp([0.01, 0.99], down_to_row / down_to_row[-1], np.arange(len(mask)) + 0.5)
+    upper_body = mask[: round(top + 0.55 * (bottom - top)) + 1].sum(axis=0) + 1e-6
+    column = upper_body @ np.arange(len(upper_body)) / upper_body.sum()
+    x_px, top_px, _ = pose.mask_to_frame @ [column, top, 1]
+    return x_px, top_px, max((bottom - top) * pose.mask_to_frame[1, 1], 1.0)
+
+
+def _smooth_path(times_s: Floats, outlines: Floats) -> tuple[Floats, Floats, Floats]:
+    """Under perspective, a steady walk is linear in position over height, and in 1 over height."""
+    x_px, top_px, height_px = outlines.T
+    lags_s = times_s - times_s[:, None]
+    weights = np.exp(-0.5 * (lags_s / _SMOOTHING_S) ** 2)
+    # Local linear regression, as the weights that it gives each sample.
+    first, second = ((weights * lags_s**power).sum(axis=1, keepdims=True) for power in (1, 2))
+    smoother = weights * (second - first * lags_s + 1e-9)
+    smoother /= smoother.sum(axis=1, keepdims=True)
+    height_px = 1 / (smoother @ (1 / height_px))
+    return (
+        smoother @ (x_px / height_px) * height_px,
+        smoother @ (top_px / height_px) * height_px,
+        height_px,
+    )
+
+
+def _to_frame(x_px: float, top_px: float, height_px: float, facing: int) -> Floats:
+    """From the pixels of the fine silhouette to those of the frame."""
+    rows, columns = (_FINENESS * length for length in SILHOUETTE_SHAPE)
+    step_px = (1 + 2 * _MARGIN) * height_px / rows
+    return np.array(
+        [
+            [facing * step_px, 0, x_px - facing * step_px * (columns - 1) / 2],
+            [0, step_px, top_px - _MARGIN * height_px],
+            [0, 0, 1],
+        ]
+    )
+
+
+def _silhouette(pose: Pose, to_frame: Floats) -> Floats:
+    rows, columns = SILHOUETTE_SHAPE
+    fine = cv2.warpAffine(
+        pose.mask,
+        np.linalg.solve(pose.mask_to_frame, to_frame)[:2],
+        (_FINENESS * columns, _FINENESS * rows),
+        flags=cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR,
+    )
+    return np.asarray(cv2.resize(fine, (columns, rows), interpolation=cv2.INTER_AREA) / 255)
+
+
+def _in_picture(to_frame: Floats, frame_shape: tuple[int, int]) -> Floats:
+    """Only the sides count: a column cut off in one frame is seen in others, but a row is not."""
+    rows, columns = SILHOUETTE_SHAPE
+    x_px = to_frame[0, 0] * (_FINENESS * (np.arange(columns) + 0.5) - 0.5) + to_frame[0, 2]
+    return np.tile((x_px > 0) & (x_px < frame_shape[1] - 1), (rows, 1)).astype(float)

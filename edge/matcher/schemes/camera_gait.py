@@ -1,0 +1,40 @@
+"""How a camera's gait templates are compared."""
+
+import numpy as np
+
+from edge.gait.camera.template import FAMILY, unpack
+from edge.matcher.scale import ScoreScale
+from edge.matcher.scheme import Block, Features, Scheme
+
+_HEAD_ROWS = 8  # head and shoulders, which a coat or a bag changes least
+_PACE_WEIGHT = 0.1  # body heights of joint motion that count as much as a factor of e in pace
+
+
+def _decode(data: bytes) -> Features:
+    gait = unpack(data)
+    # A share of frames is noisiest near one half; the arcsine evens that out.
+    silhouette = np.arcsin(np.sqrt(gait.silhouette))
+    pace = _PACE_WEIGHT * np.log(np.maximum([gait.steps_per_s, gait.step_length], 0.01))
+    real = {
+        "silhouette": silhouette,
+        "head": silhouette[:_HEAD_ROWS],
+        "posture": gait.posture,
+        "motion": np.concatenate([gait.motion, pace]),
+    }
+    rows = {name: values.reshape(1, -1).astype(np.float32) for name, values in real.items()}
+    return {**rows, "phasors": gait.phasors.reshape(1, -1).astype(np.complex64)}
+
+
+CAMERA_GAIT = Scheme(
+    family=FAMILY,
+    decode=_decode,
+    blocks=(
+        Block("silhouette", default_weight=1.0, calibrated_weight=1.0, shrinkage=1.0),
+        Block("head", default_weight=1.0, calibrated_weight=0.0, shrinkage=1.0),
+        Block("phasors", default_weight=1.0, calibrated_weight=2.0, shrinkage=1.0),
+        Block("posture", default_weight=1.0, calibrated_weight=0.5, shrinkage=0.01),
+        Block("motion", default_weight=0.0, calibrated_weight=0.5, shrinkage=0.1),
+    ),
+    default_scale=ScoreScale(slope=1.0, offset=0.0, tail_centre=2.0, tail_spread=1.5),
+    false_accept_rate=0.01,
+)
