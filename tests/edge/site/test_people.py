@@ -1,0 +1,110 @@
+import unicodedata
+
+import pytest
+
+from edge.matcher.calibration import LEAST_PEOPLE, calibrate
+from edge.site.errors import NotFoundError, SiteError
+from tests.toy_gait import EXTRACTOR, toy_walk
+
+
+def enrol_crowd(site, count):
+    for person in range(count):
+        walks = [toy_walk(person, walk) for walk in range(3)]
+        site.people.enroll(f"Walker-{person:03}", walks, f"form number {person:03}")
+
+
+def everything_on_disk(site):
+    return b"".join(file.read_bytes() for file in site.folder.path.iterdir())
+
+
+def test_enrolling_the_same_samples_again_adds_nothing(site):
+    first = site.people.enroll("Ada", [toy_walk(0), toy_walk(0, 1), toy_walk(0)], "signed")
+    generation = site.gallery.generation()
+    again = site.people.enroll("Ada", [toy_walk(0)], "signed")
+    assert (first.added, again.added, again.already_held) == (2, 0, 1)
+    assert site.gallery.generation() == generation
+    site.people.enroll("Ada", [toy_walk(0, 2)], "renewed")
+    record = site.people.record("Ada")
+    assert [consent.text for consent in record.consents] == ["signed", "renewed"]
+    assert [t.data for t in record.templates] == [toy_walk(0, walk).data for walk in range(3)]
+
+
+def test_one_sample_under_two_names_is_pointed_out(site):
+    site.people.enroll("Ada", [toy_walk(0)], "signed")
+    assert site.people.enroll("Bo", [toy_walk(0)], "signed").also_enrolled_as == ("Ada",)
+
+
+@pytest.mark.parametrize(
+    ("name", "samples", "consent"),
+    [
+        ("Ada", 1, " \t\u200b"),
+        ("Ada", 1, "\udcff yes"),
+        ("Ada", 0, "signed"),
+        (" ", 1, "signed"),
+        ("A\x1b[2Jda", 1, "signed"),
+        ("A\u202eda", 1, "signed"),
+        ("a" * 201, 1, "signed"),
+    ],
+)
+def test_a_refused_enrolment_leaves_nobody(site, name, samples, consent):
+    with pytest.raises(SiteError):
+        site.people.enroll(name, [toy_walk(0)] * samples, consent)
+    assert site.people.summaries() == []
+
+
+def test_spellings_of_one_name_are_one_person(site):
+    spellings = [unicodedata.normalize("NFD", " Zoë  Öz"), "ZOË ÖZ", "zoë\u00a0öz\u200b"]
+    others = ["Zoe Oz", "Weiß", "Weiss", "李娜", "x'); DROP TABLE people; --"]
+    for walk, name in enumerate(spellings + others):
+        site.people.enroll(name, [toy_walk(0, walk)], "signed")
+    held = {summary.person: summary.samples for summary in site.people.summaries()}
+    assert held == {"Zoë Öz": 3, **dict.fromkeys(others, 1)}
+
+
+def test_forgetting_leaves_no_byte_behind(site):
+    enrol_crowd(site, 40)
+    site.gallery.calibrate_on_enrolments()
+    for person in (0, 17, 39):
+        traces = [b"alker-%03d" % person, b"number %03d" % person, toy_walk(person, 1).data]
+        assert all(trace in everything_on_disk(site) for trace in traces)
+        erased = site.people.forget(f"walker-{person:03}")
+        assert (erased.samples, erased.calibrations_refitted) == (3, (EXTRACTOR,))
+        assert not any(trace in everything_on_disk(site) for trace in traces)
+        assert site.gallery.matcher().identify([toy_walk(person, 9)]).decision == "unknown"
+    assert site.gallery.matcher().identify([toy_walk(1, 9)]).person == "Walker-001"
+    with pytest.raises(NotFoundError):
+        site.people.forget("Walker-000")
+
+
+def test_a_calibration_that_cannot_be_refitted_is_removed(site):
+    enrol_crowd(site, LEAST_PEOPLE)
+    site.gallery.calibrate_on_enrolments()
+    assert site.people.forget("Walker-000").calibrations_removed == (EXTRACTOR,)
+    assert site.people.record("Walker-001").calibrations == ()
+
+
+def test_someone_known_only_from_a_calibration_list_can_be_forgotten(site):
+    site.people.enroll("Ada", [toy_walk(50)], "signed")
+    site.people.enroll("Bo", [toy_walk(51)], "signed")
+    before = site.gallery.matcher().identify([toy_walk(50, 1)])
+    site.gallery.calibrate_on([(f"Guest{p}", toy_walk(p, w)) for p in range(9) for w in range(3)])
+    assert [summary.person for summary in site.people.summaries()] == ["Ada", "Bo"]
+    assert site.people.forget("Bo").calibrations_removed == ()
+    assert site.gallery.matcher().identify([toy_walk(50, 1)]).candidates[0] != before.candidates[0]
+    assert site.people.forget("guest3").calibrations_removed == (EXTRACTOR,)
+    after = site.gallery.matcher().identify([toy_walk(50, 1)])
+    assert after.candidates[0].score == pytest.approx(before.candidates[0].score, abs=1e-3)
+    assert b"guest" not in everything_on_disk(site)
+
+
+def test_a_fit_on_someone_erased_meanwhile_is_not_stored(site, monkeypatch):
+    enrol_crowd(site, 8)
+
+    def slow_calibrate(samples):
+        site.people.forget("Walker-000")
+        return calibrate(samples)
+
+    monkeypatch.setattr("edge.site.gallery.calibrate", slow_calibrate)
+    with pytest.raises(SiteError, match="erased while calibrating"):
+        site.gallery.calibrate_on_enrolments()
+    assert site.people.record("Walker-001").calibrations == ()
