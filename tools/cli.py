@@ -1,0 +1,79 @@
+"""The entry point. Commands import what they need when they run, so that --help is quick."""
+
+import io
+import logging
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from hal.errors import StridegateError
+from tools.commands import (
+    calibrate,
+    enroll,
+    evaluate,
+    identify,
+    keys,
+    matcher,
+    models,
+    people,
+    unit,
+)
+from tools.options import JsonOption, SiteOption, pass_down
+from tools.output import warn
+
+# Plain help: loading Rich to draw it would double the time it takes.
+app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False, add_completion=False)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"stridegate {version('stridegate')}")
+        raise typer.Exit
+
+
+@app.callback(no_args_is_help=True)
+def root(
+    context: typer.Context,
+    site: SiteOption = None,
+    as_json: JsonOption = False,
+    _version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Recognise enrolled, consenting people as they walk up to a door."""
+    pass_down(context, site, as_json)
+
+
+for command in (
+    enroll.enroll,
+    calibrate.calibrate,
+    identify.identify,
+    identify.verify,
+    evaluate.evaluate,
+    unit.unit,
+    matcher.matcher,
+):
+    app.command()(command)
+app.add_typer(people.app, name="people")
+app.add_typer(keys.app, name="keys")
+app.add_typer(models.app, name="models")
+
+
+def main() -> None:
+    # The matrices are small: threads of the BLAS library would only spin. Workers inherit this.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
+    for package in ("edge", "hal"):
+        logging.getLogger(package).setLevel(logging.INFO)
+    try:
+        app(prog_name="stridegate")
+    except StridegateError as error:
+        warn(error)
+        sys.exit(1)

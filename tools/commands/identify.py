@@ -1,0 +1,88 @@
+"""stridegate identify and stridegate verify"""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hal.errors import InputError
+from tools.options import FalseAcceptOption, JsonOption, PersonArgument, PoseRunsOption, SiteOption
+from tools.output import collecting_failures, emit, verdict_in_words
+
+if TYPE_CHECKING:
+    from edge.template import Template
+    from edge.verdict import Verdict
+
+FilesArgument = Annotated[list[str], typer.Argument(metavar="FILE...", help="Files of walks.")]
+
+
+def identify(
+    files: FilesArgument,
+    top: Annotated[int, typer.Option(metavar="N", min=1, help="Candidates to show.")] = 5,
+    false_accept_rate: FalseAcceptOption = None,
+    pose_runs_per_s: PoseRunsOption = None,
+    site: SiteOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Say who is seen in each file, among everyone enrolled."""
+    from edge.site.store import Site
+
+    with Site(site) as store:
+        matcher = store.gallery.matcher(false_accept_rate)
+    _decide(files, lambda templates: matcher.identify(templates, top), pose_runs_per_s, as_json)
+
+
+def verify(
+    person: PersonArgument,
+    files: FilesArgument,
+    false_accept_rate: FalseAcceptOption = None,
+    pose_runs_per_s: PoseRunsOption = None,
+    site: SiteOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Say whether each file shows one enrolled person."""
+    from edge.site.store import Site
+
+    with Site(site) as store:
+        name = store.people.enrolled_name(person)
+        matcher = store.gallery.matcher(false_accept_rate)
+    _decide(files, lambda templates: matcher.verify(name, templates), pose_runs_per_s, as_json)
+
+
+def _decide(
+    files: Sequence[str],
+    decide: "Callable[[Sequence[Template]], Verdict]",
+    pose_runs_per_s: float | None,
+    as_json: bool,
+) -> None:
+    from edge.verdict import Verdict
+    from tools.lists import Clip
+    from tools.observing import observing
+    from tools.samples import NOBODY_SEEN
+
+    clips = [Clip(file) for file in files]
+    with collecting_failures() as failures, observing(clips, pose_runs_per_s) as observations:
+        for file, seen in zip(files, observations, strict=True):
+            if isinstance(seen, InputError):
+                failures.add(seen)
+                continue
+            if not seen:
+                _show(file, None, Verdict("no_sample", None, NOBODY_SEEN), as_json)
+            for sighting in seen:
+                if sighting.templates:
+                    verdict = decide(sighting.templates)
+                else:
+                    verdict = Verdict("no_sample", None, sighting.reason or "no_template")
+                _show(file, (sighting.start_s, sighting.end_s), verdict, as_json)
+
+
+def _show(file: str, span_s: tuple[float, float] | None, verdict: "Verdict", as_json: bool) -> None:
+    import msgspec
+
+    start_s, end_s = (round(time_s, 3) for time_s in span_s) if span_s else (None, None)
+    record = {"file": file, **msgspec.structs.asdict(verdict), "start_s": start_s, "end_s": end_s}
+    text = f"{file}, {start_s:.1f} to {end_s:.1f} s: " if span_s else f"{file}: "
+    text += verdict_in_words(verdict.decision, verdict.person, verdict.reason)
+    if verdict.candidates:
+        text += "; " + ", ".join(f"{c.person} {c.score:+.1f}" for c in verdict.candidates)
+    emit(as_json, record, text)

@@ -1,0 +1,1 @@
+"""Error rates on a list of samples: the trials, their metrics, and the report."""

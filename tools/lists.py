@@ -1,0 +1,159 @@
+"""Reads lists of samples: CSV files as people type them and spreadsheets save them."""
+
+import csv
+import io
+import math
+import os
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from edge.site.names import name_key, tidy_name
+from edge.unit.text_file import read_text
+from hal.errors import InputError, StridegateError
+
+MAX_LIST_BYTES = 16_000_000
+MAX_LIST_ROWS = 100_000
+MAX_LINES_ABOVE_HEADER = 50
+
+Role = Literal["enroll", "probe"]
+
+_SEPARATORS = ",;\t|"
+_ROLES: dict[str, Role | None] = {"enroll": "enroll", "enrol": "enroll", "probe": "probe", "": None}
+# Headings with everything but their letters removed. Ignoring "start" would use the whole file.
+_COLUMNS = {
+    "person": "person",
+    "path": "path",
+    "role": "role",
+    "condition": "condition",
+    "starts": "start_s",
+    "start": "start_s",
+    "ends": "end_s",
+    "end": "end_s",
+}
+
+
+class Clip(NamedTuple):
+    """A file, or a span of it."""
+
+    path: str
+    start_s: float | None = None
+    end_s: float | None = None
+
+    def identity(self) -> "Clip":
+        """Equal for two ways of writing the same span of the same file."""
+        return Clip(os.path.realpath(self.path), self.start_s or 0.0, self.end_s)
+
+
+class Row(NamedTuple):
+    person: str  # as first spelled in the list
+    clip: Clip
+    role: Role | None = None
+    condition: str = ""
+    place: str = ""  # "LIST, line N: ", to put before a message about the row
+
+
+class _BadRowError(StridegateError):
+    pass
+
+
+def read_list(path: Path, bad_row: Callable[[str], None]) -> list[Row]:
+    """The good rows. `bad_row` is told of each other one; a bad list raises InputError."""
+    rows: list[Row] = []
+    spellings: dict[str, str] = {}
+    records = list(islice(_records(path), MAX_LIST_ROWS + 1))
+    if len(records) > MAX_LIST_ROWS:
+        raise InputError(path, f"more than the limit of {MAX_LIST_ROWS:,} rows")
+    if not records:
+        raise InputError(path, "there are no rows below the header")
+    for line, cells in records:
+        place = f"{path}, line {line}: "
+        try:
+            if "surplus" in cells:
+                raise _BadRowError("more cells than headings; quote a cell that holds a separator")
+            name = tidy_name(cells.get("person", ""))
+            person = spellings.setdefault(name_key(name), name)
+            clip = _clip(path.parent, cells)
+            rows.append(Row(person, clip, _role(cells), cells.get("condition", ""), place))
+        except StridegateError as error:
+            bad_row(f"{place}{error}")
+    return rows
+
+
+def _records(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each row that is not blank, with its first line's number and its cells by column."""
+    lines = io.StringIO(read_text(path, MAX_LIST_BYTES), newline=None).readlines()
+    line = 0
+    try:
+        header_line, separator, columns = _header(path, lines)
+        reader = csv.reader(lines[header_line:], delimiter=separator, skipinitialspace=True)
+        line = header_line + 1
+        for raw in reader:
+            cells = [cell.strip() for cell in raw]
+            if any(cells):
+                record = {name: cell for name, cell in zip(columns, cells, strict=False) if name}
+                if any(cells[len(columns) :]):
+                    record["surplus"] = ""
+                yield line, record
+            line = header_line + reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(path, f"not CSV from line {line or 1} on: {error}") from error
+
+
+def _header(path: Path, lines: list[str]) -> tuple[int, str, list[str | None]]:
+    """The header's line number, the separator that it uses, and the column of each cell."""
+    for number, line in enumerate(lines[: MAX_LINES_ABOVE_HEADER + 1], start=1):
+        for separator in _SEPARATORS:
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            columns = [_COLUMNS.get(re.sub(r"[\W_]", "", name_key(cell))) for cell in cells]
+            if "person" in columns and "path" in columns:
+                for column in set(columns) - {None}:
+                    if columns.count(column) > 1:
+                        raise InputError(path, f"line {number}: two columns are named {column}")
+                return number, separator, columns
+    if not any(line.strip() for line in lines):
+        raise InputError(path, "the file is empty")
+    raise InputError(path, "no header row with the columns person and path")
+
+
+def _role(cells: dict[str, str]) -> Role | None:
+    text = cells.get("role", "")
+    if name_key(text) not in _ROLES:
+        raise _BadRowError(f"the role {text!r} is neither enroll nor probe")
+    return _ROLES[name_key(text)]
+
+
+def _clip(folder: Path, cells: dict[str, str]) -> Clip:
+    start_s, end_s = _seconds(cells, "start_s"), _seconds(cells, "end_s")
+    if end_s is not None and end_s <= (start_s or 0.0):
+        raise _BadRowError(f"end_s {end_s:g} is not after start_s {start_s or 0:g}")
+    text = cells.get("path", "")
+    if not text:
+        raise _BadRowError("the path is empty")
+    if "\0" in text or "\n" in text:
+        raise _BadRowError(f"the path {text[:80]!r} holds a control character or an open quote")
+    # Lists written on Windows or macOS spell a path differently from the file system here.
+    slashed = text.replace("\\", "/")
+    spellings = (text, slashed, *(unicodedata.normalize(form, slashed) for form in ("NFC", "NFD")))
+    paths = [str(folder / spelling) for spelling in dict.fromkeys(spellings)]
+    return Clip(next(filter(os.path.exists, paths), str(folder / slashed)), start_s, end_s)
+
+
+def _seconds(cells: dict[str, str], column: str) -> float | None:
+    text = cells.get(column, "")
+    if not text:
+        return None
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
+        raise _BadRowError(
+            f"{column} {text!r} may have a decimal or a thousands comma; use a point"
+        )
+    try:
+        seconds = float(text.replace(",", "."))
+    except ValueError:
+        seconds = math.nan
+    if not 0 <= seconds < math.inf:
+        raise _BadRowError(f"{column} {text!r} is not a number of seconds, 0 or more")
+    return seconds

@@ -1,0 +1,101 @@
+"""Runs files through the unit's pipeline, on every core."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+import cv2
+
+from edge.unit.camera_pipeline import DEFAULT_POSE_RUNS_PER_S
+from edge.unit.files import observe_file
+from edge.unit.sighting import Sighting
+from edge.vision import models
+from hal.errors import InputError
+from tools.lists import Clip
+from tools.progress import progress
+
+Observation = list[Sighting] | InputError
+"""Who was seen, the most prominent first, or why the file could not be read."""
+
+
+@contextmanager
+def observing(
+    clips: Sequence[Clip], pose_runs_per_s: float | None
+) -> Iterator[Iterator[Observation]]:
+    """Gives one observation for each clip, in order. A clip that repeats is observed once."""
+    work = partial(_observe, pose_runs_per_s=pose_runs_per_s or DEFAULT_POSE_RUNS_PER_S)
+    identities = [clip.identity() for clip in clips]
+    distinct: dict[Clip, Clip] = {}
+    for identity, clip in zip(identities, clips, strict=True):
+        distinct.setdefault(identity, clip)
+
+    def in_order(
+        results: Iterator[Observation], advance: Callable[[], None]
+    ) -> Iterator[Observation]:
+        seen: dict[Clip, Observation] = {}
+        for identity, clip in zip(identities, clips, strict=True):
+            if identity not in seen:
+                try:
+                    seen[identity] = next(results)
+                except BrokenProcessPool:
+                    raise InputError(clip.path, "a worker died on this file or the next") from None
+                advance()
+            found = seen[identity]
+            yield InputError(clip.path, found.cause) if isinstance(found, InputError) else found
+
+    with (
+        _mapped(work, list(distinct.values())) as results,
+        progress("Observing", len(distinct)) as advance,
+    ):
+        yield in_order(results, advance)
+
+
+def _observe(clip: Clip, pose_runs_per_s: float) -> Observation:
+    try:
+        return observe_file(Path(clip.path), clip.start_s, clip.end_s, pose_runs_per_s)
+    except InputError as error:
+        return error
+
+
+@contextmanager
+def _mapped(
+    work: Callable[[Clip], Observation], clips: Sequence[Clip]
+) -> Iterator[Iterator[Observation]]:
+    workers = min(len(clips), len(os.sched_getaffinity(0)))
+    if workers <= 1:
+        yield map(work, clips)
+        return
+    with models.progress_on_stderr() as step:
+        models.install(progress=step)
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
+    try:
+        # Workers inherit the mask, so Ctrl-C reaches only this process, even while they load.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            futures = [pool.submit(work, clip) for clip in clips]
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        yield (future.result() for future in futures)
+    finally:
+        for worker in multiprocessing.active_children():
+            worker.terminate()
+        pool.shutdown()
+
+
+def _start_worker() -> None:
+    cv2.setNumThreads(1)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    """A pool's workers would otherwise wait for ever after their parent was killed."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

@@ -1,0 +1,58 @@
+"""Chooses the samples that a file gives of the one person it is said to show."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+from edge.template import Template
+from edge.unit.sighting import Sighting
+from hal.errors import InputError
+from tools.lists import Row
+from tools.observing import observing
+from tools.output import Failures
+
+NOBODY_SEEN = "nobody_seen"
+
+# A track outlives its walker a little, so passes that follow one another may overlap this much.
+TOGETHER_S = 0.3
+
+
+class NoWalkError(InputError):
+    """A file that was read, but gives no sample to put under a name."""
+
+
+def own_samples(path: str, sightings: Sequence[Sighting]) -> list[Template]:
+    """The templates of every pass, provided that the passes follow one another."""
+    if not any(sighting.templates for sighting in sightings):
+        reason = sightings[0].reason if sightings else NOBODY_SEEN
+        raise NoWalkError(path, f"no usable walk ({reason})")
+    by_prominence = sorted(sightings, key=lambda sighting: -sighting.prominence)
+    for _, lesser in (pair for pair in combinations(by_prominence, 2) if _together(*pair)):
+        # Even if the more prominent one gave no sample, the walker may be a mere passer-by.
+        if lesser.templates:
+            raise NoWalkError(
+                path,
+                f"two people are in view together between {lesser.start_s:.1f} and "
+                f"{lesser.end_s:.1f} s; use a file, or a list's start_s and end_s, with only one",
+            )
+    return [template for sighting in sightings for template in sighting.templates]
+
+
+def samples_of_rows(
+    rows: Sequence[Row], pose_runs_per_s: float | None, failures: Failures, no_walk: Failures
+) -> Iterator[tuple[Row, list[Template]]]:
+    """Each row that gives samples. Unreadable files go to `failures`, the rest to `no_walk`."""
+    with observing([row.clip for row in rows], pose_runs_per_s) as observations:
+        for row, seen in zip(rows, observations, strict=True):
+            if isinstance(seen, InputError):
+                failures.add(f"{row.place}{seen}")
+                continue
+            try:
+                samples = own_samples(row.clip.path, seen)
+            except NoWalkError as error:
+                no_walk.add(f"{row.place}{error}")
+                continue
+            yield row, samples
+
+
+def _together(one: Sighting, other: Sighting) -> bool:
+    return min(one.end_s, other.end_s) - max(one.start_s, other.start_s) > TOGETHER_S
