@@ -7,7 +7,7 @@ import warnings
 import c3d
 import numpy as np
 
-from hal.skeleton.clip import Markers
+from hal.skeleton.clip import MAX_FRAMES, Markers
 
 MAGIC = 0x50  # second byte of every C3D file
 RESIDUAL = 3  # column of a point's record; negative where no camera saw the point
@@ -25,8 +25,9 @@ def parse_c3d(content: bytes) -> Markers:
             labels = [str(label).strip() for label in reader.point_labels[: reader.point_used]]
             units = reader.get("POINT:UNITS")
             unit = units.string_value.strip("\0 ") if units else ""
-            # Without points a frame has no bytes, so nothing would bound a damaged frame count.
-            frames = [points for _, points, _ in reader.read_frames()] if labels else []
+            frames = (
+                [points for _, points, _ in reader.read_frames()] if count <= MAX_FRAMES else []
+            )
     except (
         ArithmeticError,
         AssertionError,
@@ -39,6 +40,8 @@ def parse_c3d(content: bytes) -> Markers:
         raise ValueError("the C3D header is damaged or cut short") from error
     if not labels or count <= 0:
         raise ValueError("the file holds no marker frames")
+    if count > MAX_FRAMES:
+        raise ValueError(f"the file has more than {MAX_FRAMES:,} frames")
     if len(frames) < count:
         raise ValueError(f"the file is cut short: {len(frames)} of {count} frames")
     if not 0 < rate_hz < np.inf:

@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
+MAX_FRAMES = 100_000  # in a file
+
 JOINTS = (
     "mid_shoulder",
     "right_shoulder",

@@ -9,8 +9,9 @@ from hal.errors import InputError
 from hal.skeleton.c3d_file import parse_c3d
 from hal.skeleton.clip import Floats, SkeletonClip, both_sides
 from hal.skeleton.marker_names import joints_from_markers
+from hal.skeleton.trc_file import parse_trc
 
-PARSERS = {".c3d": parse_c3d}
+PARSERS = {".c3d": parse_c3d, ".trc": parse_trc}
 SKELETON_SUFFIXES = frozenset(PARSERS)
 MAX_FILE_BYTES = 64 * 2**20
 
@@ -26,6 +27,7 @@ METRES_PER_UNIT = {
     }.items()
     for spelling in spellings.split()
 }
+_FAR = 999_999.0  # in any unit
 THIGH_RANGE_M = (0.18, 0.8)  # a small child to well past the tallest adult
 
 
@@ -54,8 +56,9 @@ def _read(path: Path, start_s: float, end_s: float) -> SkeletonClip:
     if len(content) > MAX_FILE_BYTES:
         raise ValueError(f"the file is larger than {MAX_FILE_BYTES >> 20} MiB")
     markers = PARSERS[path.suffix.lower()](content)
-    # Many programs write a marker that was not seen as 0, 0, 0.
-    markers.positions[(markers.positions == 0).all(axis=2)] = np.nan
+    # Many programs write a marker that was not seen as 0, 0, 0, and some as a huge number.
+    unseen = (markers.positions == 0).all(axis=2) | ~(np.abs(markers.positions) < _FAR).all(axis=2)
+    markers.positions[unseen] = np.nan
     joints_m = _upright(_in_metres(joints_from_markers(markers), markers.unit))
     wanted = (markers.times_s >= start_s) & (markers.times_s < end_s)
     if not wanted.any():

@@ -1,6 +1,7 @@
 """Which markers of the usual sets stand for each of the 13 joints."""
 
 import re
+from os.path import commonprefix
 
 import numpy as np
 
@@ -10,20 +11,23 @@ from hal.skeleton.clip import JOINTS, Floats, Markers, both_sides
 # are joined by "+". Names are without their side, case and punctuation. Joint centres come first,
 # then pairs of skin markers that straddle the joint, then single ones, then near neighbours.
 RECIPES = {
-    "shoulder": "shoulder sjc sho sae acr acromion acromium acrom arm humerus",
-    "elbow": "elbow ejc hle+hme lel+mel elb hle lel forearm radius",
+    "shoulder": "shoulder sjc sho sae acr acromion acromium acrom arm",
+    "elbow": "elbow ejc hle+hme lel+mel elb hle lel forearm",
     "wrist": "wrist wjc wra+wrb rsp+uhe wristmed+wristlat faradius+faulna iwr+owr wri wr hand",
-    "hip": "hipjc hjc hip upleg femur ftc gtr troc asi+psi asis+psis ias+ips asi asis fwt+bwt",
+    "hip": "hipjc hjc hip upleg ftc gtr troc asi+psi asis+psis ias+ips asi asis fwt+bwt",
     "knee": "kneejc kjc knee+kneemedial knee fle+fme lfc+mfc kneelat+kneemed kne fle lfc kneelat "
-    "leg tibia thighfront+thighrear+shankupper",
+    "leg thighfront+thighrear+shankupper th1+th2+th3+tb1+tb2+tb3",
     "ankle": "anklejc ajc ankle+anklemedial ankle fal+tam lmal+mmal anklelat+anklemed ank fal lmal "
-    "anklelat foot heel",
+    "anklelat foot heel hee cal",
 }
 MID_SHOULDER_RECIPES = "midshoulder spineshoulder shouldercenter shouldercentre"
 
 # Animation rigs name a joint after the bone that starts there: their "arm" is the shoulder joint,
 # and their "shoulder" is the collar bone's inner end.
 RIG_SHOULDER = "arm"
+
+_SUBJECT_PREFIX = re.compile(r"(?!(l|r|left|right)[_. -]).+[_. -]", re.IGNORECASE)
+_LEAST_SEEN_SHARE = 0.2  # of the frames of the best-seen marker
 
 
 def joints_from_markers(markers: Markers) -> Floats:
@@ -46,12 +50,14 @@ def joints_from_markers(markers: Markers) -> Floats:
 
 
 def _columns(markers: Markers) -> dict[str, int]:
-    """Plain name to column, for the markers that were ever seen."""
-    seen = np.isfinite(markers.positions).all(axis=2).any(axis=0)
+    """Plain name to column, without the markers that are worn only for a standing trial."""
+    frames_seen = np.isfinite(markers.positions[..., 0]).sum(axis=0)
+    seen = frames_seen > _LEAST_SEEN_SHARE * frames_seen.max()
+    shared = _SUBJECT_PREFIX.match(commonprefix(markers.labels))  # noqa: RUF071 (not paths)
     columns: dict[str, int] = {}
     subjects: dict[str, str] = {}
     for column in np.flatnonzero(seen):
-        subject, _, label = markers.labels[column].rpartition(":")
+        subject, _, label = markers.labels[column][shared.end() if shared else 0 :].rpartition(":")
         name = re.sub(r"^v_|[^a-z0-9]", "", label.lower())  # Cortex marks virtual markers "V_"
         if subjects.setdefault(name, subject) != subject:
             raise ValueError(f"the file holds two people, {subjects[name]!r} and {subject!r}")

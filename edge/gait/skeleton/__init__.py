@@ -1,0 +1,1 @@
+"""From 3D skeletons, of the lidar or of a marker file, to a gait template."""
