@@ -37,14 +37,15 @@ class CameraPipeline:
         self.foreground: Foreground | None = None
         self._background: CameraBackground | None = None
         self._visits: dict[Track, _Visit] = {}
-        self._shape: tuple[int, ...] = (0, 0)
+        self._shape = (0, 0)
         self._time_s = 0.0
 
     def feed(self, frame: Frame) -> list[Sighting]:
         """The passes that ended with this frame."""
+        shape = frame.image.shape[0], frame.image.shape[1]
         unbroken = 0 <= frame.time_s - self._time_s < _LONGEST_GAP_S
-        sightings = [] if unbroken and frame.image.shape == self._shape else self.finish()
-        self._shape, self._time_s = frame.image.shape, frame.time_s
+        sightings = [] if unbroken and shape == self._shape else self.finish()
+        self._shape, self._time_s = shape, frame.time_s
         self._background = self._background or CameraBackground(frame)
         people = [track.figure for track in self.tracker.tracks]
         self.foreground = self._background.subtract(frame, people)
@@ -74,7 +75,7 @@ class CameraPipeline:
         if not poses:
             return []
         try:
-            template = gait_template(poses, self._shape[:2], track.rhythm.loops.frequency_hz())
+            template = gait_template(poses, self._shape, track.rhythm.loops.frequency_hz())
         except NoSampleError as error:
             visit.failure = error.reason
             return []

@@ -37,7 +37,7 @@ class Foreground:
         if counts.sum() <= _LEAST_FILL / 4 * (figure.height_px * self.scale) ** 2:
             return None
         column = columns.start + float(counts**2 @ np.arange(len(counts)) / (counts @ counts))
-        return (column + 0.5) / self.scale - 0.5
+        return float((column + 0.5) / self.scale - 0.5)
 
     def patch(self, figure: Figure, shape: tuple[int, int]) -> NDArray[np.float32]:
         """The mask round a figure, 0 to 1, in a frame that moves and grows with it."""

@@ -60,15 +60,16 @@ class PoseNetwork:
         points[:_LANDMARKS] = _sharpened(points[:_LANDMARKS], heat)
         points = (points @ to_frame[:2, :2].T + to_frame[:2, 2]).astype(np.float32)
         radius_px = float(np.linalg.norm(points[_SCALE_POINT] - points[_CENTRE]))
+        x_px, y_px = points[_CENTRE].tolist()
         order = _MIRRORED if mirror else slice(_LANDMARKS)
         mask = cv2.resize(_sigmoid(logits), (_MASK_PX, _MASK_PX), interpolation=cv2.INTER_AREA)
         return Pose(
             time_s=time_s,
-            figure=Figure(*points[_CENTRE].tolist(), _HEIGHT_PER_RADIUS * radius_px),
+            figure=Figure(x_px, y_px, _HEIGHT_PER_RADIUS * radius_px),
             presence=float(presence[0]),
             points_px=points[order],
             visibility=_sigmoid(landmarks[order, 3]),
-            world_m=world.reshape(-1, 3)[order] * np.float32([-1 if mirror else 1, 1, 1]),
+            world_m=world.reshape(-1, 3)[order] * np.array([-1 if mirror else 1, 1, 1], np.float32),
             mask=(mask * 255).round().astype(np.uint8),
             mask_to_frame=_crop_to_frame(near, _MASK_PX, mirror),
         )

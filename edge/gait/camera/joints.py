@@ -5,10 +5,11 @@ joints does not care; their difference is put right against the stride.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edge.gait.camera.alignment import AlignedPass
 from edge.gait.camera.cadence import Cadence
-from edge.gait.camera.harmonics import Floats, fit_oscillation, oscillation
+from edge.gait.camera.harmonics import Floats, Phasors, fit_oscillation, oscillation
 from edge.vision import pose
 
 _ARMS = np.array([pose.ELBOWS, pose.WRISTS])
@@ -29,7 +30,7 @@ def posture_and_motion(walk: AlignedPass, cadence: Cadence) -> tuple[Floats, Flo
     return posture.ravel(), np.concatenate([motion.real, motion.imag])
 
 
-def _swing(walk: AlignedPass, stride_rad: Floats, pairs: np.typing.NDArray[np.int_]) -> Floats:
+def _swing(walk: AlignedPass, stride_rad: Floats, pairs: NDArray[np.int_]) -> Phasors:
     """Phasors of half the offset from one side's joints to the other's."""
     offsets = (walk.points[:, pairs[:, 0]] - walk.points[:, pairs[:, 1]]) / 2
     if walk.frontality > 0.5:  # left and right are plain, and a swing shows as up and down

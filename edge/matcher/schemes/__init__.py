@@ -4,11 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from edge.matcher.scheme import Features, Scheme
-from edge.matcher.schemes.skeleton import SKELETON
 from edge.matcher.schemes.camera_gait import CAMERA_GAIT
+from edge.matcher.schemes.skeleton import SKELETON
 from edge.template import Template
 
-_SCHEMES: tuple[Scheme, ...] = (SKELETON,)
+_SCHEMES: tuple[Scheme, ...] = (
+    CAMERA_GAIT,
+    SKELETON,
+)
 
 
 def scheme_of(extractor: str) -> Scheme | None:
