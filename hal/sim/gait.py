@@ -40,7 +40,8 @@ def walk_straight(
     speed_m_per_s = gait.stride * build.height_m * gait.strides_per_s
     pause_s = stop.duration_s + _BRAKING_S if stop else 0.0
     margin_s = 3.0  # footprints are needed on both sides of the walk
-    times_s = np.arange(-margin_s, length_m / speed_m_per_s + pause_s + margin_s, 1 / RATE_HZ)
+    end_s = length_m / speed_m_per_s + pause_s
+    times_s = np.arange(-margin_s * RATE_HZ, (end_s + margin_s) * RATE_HZ) / RATE_HZ
     pace = np.ones_like(times_s)
     if stop:
         brake_s = stop.after_m / speed_m_per_s - _BRAKING_S / 2
@@ -51,7 +52,7 @@ def walk_straight(
     cycles = gait.strides_per_s * times_s + rng.random() + wander  # whole at left heel strikes
 
     points = _Stride(build, gait, cycles, distance_m, pace).points()
-    keep = (times_s >= 0) & (times_s <= times_s[-1] - margin_s)
+    keep = (times_s >= 0) & (times_s <= end_s)
     return times_s[keep], {name: track[keep] for name, track in points.items()}
 
 

@@ -1,0 +1,127 @@
+"""The stored form of a frame: JSON in one of Foxglove's image schemas, which MCAP viewers draw,
+with the fields that an exact replay needs added to it."""
+
+import struct
+from typing import ClassVar, Literal
+
+import cv2
+import msgspec
+import numpy as np
+
+from hal.frames import Frame
+from hal.lens import Lens
+from hal.lidar.frame import Plane, RangeFrame
+
+FORMAT_VERSION = 1
+MAX_PIXELS = 1920 * 1200
+CHUNK_BYTES = 1 << 20  # a chunk is closed by the message that takes it past this
+MAX_CHUNK_BYTES = CHUNK_BYTES + 11 * MAX_PIXELS  # two float planes in base64 are the most
+MAX_FILE_BYTES = 16 << 30
+MAX_SENSORS = 16
+
+AnyFrame = Frame | RangeFrame
+_PNG_START = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
+
+
+class ChannelInfo(msgspec.Struct):
+    """Kept as JSON under the key "stridegate" in a channel's metadata."""
+
+    version: int
+    kind: Literal["camera", "lidar"]
+    lens: Lens | None
+
+
+class _Timestamp(msgspec.Struct):
+    sec: int
+    nsec: int
+
+
+class _Message(msgspec.Struct):
+    timestamp: _Timestamp
+    frame_id: str  # the sensor's name
+    sequence: int
+    time_s: float
+
+
+class CameraMessage(_Message):
+    kind: ClassVar[Literal["camera"]] = "camera"
+    schema_name: ClassVar = "foxglove.CompressedImage"
+
+    data: bytes
+    format: str = "png"
+
+    def frame(self) -> Frame:
+        if not self.data.startswith(_PNG_START):
+            raise ValueError("a picture is not a PNG")
+        _check_size(*struct.unpack_from(">II", self.data, len(_PNG_START)))
+        image = cv2.imdecode(np.frombuffer(self.data, np.uint8), cv2.IMREAD_ANYCOLOR)
+        if image is None:
+            raise ValueError("a picture cannot be decoded")
+        return Frame(self.sequence, self.time_s, np.asarray(image, np.uint8))
+
+
+class LidarMessage(_Message):
+    kind: ClassVar[Literal["lidar"]] = "lidar"
+    schema_name: ClassVar = "foxglove.RawImage"
+
+    width: int
+    height: int
+    step: int
+    data: bytes  # Z in metres; NaN where there is no range
+    intensity: bytes | None  # laid out like `data`
+    lens: Lens
+    encoding: str = "32FC1"
+
+    def frame(self) -> RangeFrame:
+        _check_size(self.width, self.height)
+        if (self.lens.width_px, self.lens.height_px) != (self.width, self.height):
+            raise ValueError("a lens does not fit its picture")
+        z_m = self._plane(self.data)
+        intensity = None if self.intensity is None else self._plane(self.intensity)
+        return RangeFrame(self.sequence, self.time_s, z_m, ~np.isnan(z_m), intensity, self.lens)
+
+    def _plane(self, data: bytes) -> Plane:
+        return np.frombuffer(data, "<f4").reshape(self.height, self.width).astype(np.float32)
+
+
+MESSAGES: dict[str, type[CameraMessage | LidarMessage]] = {
+    "camera": CameraMessage,
+    "lidar": LidarMessage,
+}
+
+
+def nanoseconds(time_s: float) -> int:
+    return round(time_s * 1e9)
+
+
+def to_message(name: str, frame: AnyFrame) -> CameraMessage | LidarMessage:
+    """Raises ValueError for a frame past the size limit."""
+    common = _Timestamp(*divmod(nanoseconds(frame.time_s), 10**9)), name
+    when = int(frame.sequence), float(frame.time_s)
+    if isinstance(frame, Frame):
+        _check_size(frame.image.shape[1], frame.image.shape[0])
+        return CameraMessage(*common, *when, cv2.imencode(".png", frame.image)[1].tobytes())
+    height, width = frame.range_m.shape
+    _check_size(width, height)
+    z_m = np.where(frame.valid, frame.range_m, np.nan).astype("<f4").tobytes()
+    intensity = None if frame.intensity is None else frame.intensity.astype("<f4").tobytes()
+    return LidarMessage(*common, *when, width, height, 4 * width, z_m, intensity, frame.lens)
+
+
+def json_schema(message: CameraMessage | LidarMessage) -> bytes:
+    """The fields that viewers read, written out flat because they do not follow references."""
+    text, whole = {"type": "string"}, {"type": "integer"}
+    fields = {
+        "timestamp": {"type": "object", "properties": {"sec": whole, "nsec": whole}},
+        "data": {"type": "string", "contentEncoding": "base64"},
+        "time_s": {"type": "number"},
+        **dict.fromkeys(("frame_id", "format", "encoding"), text),
+        **dict.fromkeys(("sequence", "width", "height", "step"), whole),
+    }
+    properties = {name: fields[name] for name in message.__struct_fields__ if name in fields}
+    return msgspec.json.encode({"type": "object", "properties": properties})
+
+
+def _check_size(width: int, height: int) -> None:
+    if min(width, height) < 1 or width * height > MAX_PIXELS:
+        raise ValueError(f"a {width}x{height} picture is outside the limit of {MAX_PIXELS} pixels")
