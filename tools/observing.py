@@ -18,6 +18,7 @@ from edge.unit.files import observe_file
 from edge.unit.sighting import Sighting
 from edge.vision import models
 from hal.errors import InputError
+from hal.skeleton.files import PARSERS as SKELETON_PARSERS
 from tools.lists import Clip
 from tools.progress import progress
 
@@ -72,8 +73,9 @@ def _mapped(
     if workers <= 1:
         yield map(work, clips)
         return
-    with models.progress_on_stderr() as step:
-        models.install(progress=step)
+    if any(Path(clip.path).suffix.lower() not in SKELETON_PARSERS for clip in clips):
+        with models.progress_on_stderr() as step:
+            models.install(progress=step)
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
     try:
         # Workers inherit the mask, so Ctrl-C reaches only this process, even while they load.

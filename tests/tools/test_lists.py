@@ -7,7 +7,11 @@ from hal.errors import InputError
 from tools import lists
 from tools.lists import read_list
 
-CLEAN = "person,path,role,start_s,end_s\nZoë,a/é.mp4,enroll,0.5,3\nBo,b.mp4,probe,,\nZoë,b.mp4,probe,,\n"
+CLEAN = """person,path,role,start_s,end_s
+Zoë,a/é.mp4,enroll,0.5,3
+Bo,b.mp4,probe,,
+Zoë,b.mp4,probe,,
+"""
 
 
 @pytest.fixture

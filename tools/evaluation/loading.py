@@ -32,7 +32,10 @@ def load_experiment(
         raise InputError(path, f"{folds} folds need as many people, and the list has {people}")
     with observing([row.clip for row in rows], pose_runs_per_s) as observations:
         pairs = zip(rows, observations, strict=True)
-        return Experiment([_observed(row, seen, failures) for row, seen in pairs])
+        experiment = Experiment([_observed(row, seen, failures) for row, seen in pairs])
+    if not any(enrolment.own for enrolment in experiment.enrolments):
+        raise InputError(path, "no enroll row gave a sample, so there is nothing to measure")
+    return experiment
 
 
 def _observed(row: Row, seen: Observation, failures: Failures) -> Observed:
