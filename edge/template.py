@@ -6,7 +6,7 @@ import msgspec
 
 MAX_TEMPLATE_BYTES = 2048
 
-Modality = Literal["gait", "skeleton"]
+Modality = Literal["gait", "skeleton", "face", "face_motion"]
 
 
 class Template(msgspec.Struct, frozen=True, array_like=True):

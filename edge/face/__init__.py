@@ -1,0 +1,1 @@
+"""Faces: observations in, templates out. No I/O."""
