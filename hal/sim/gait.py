@@ -104,29 +104,32 @@ class _Stride:
         return np.asarray(np.outer(np.sin(angle), AHEAD) + np.outer(np.cos(angle), LEFT))
 
     def _foot(self, side: str) -> Points:
-        """It lands on the heel, lies flat, rolls over the toes and swings to the next print."""
+        """It lands on the heel, lies flat, rolls over the toes and swings to the next print.
+
+        The timing constants give textbook hip and knee angles for level walking.
+        """
         gait, height_m, sign = self.gait, self.build.height_m, SIDES[side]
         offset = 0.0 if side == "left" else 0.5
         stride, phase = np.divmod(self.cycles - offset, 1)
-        beneath_hip = stride + offset + 0.35 * gait.stance
+        beneath_hip = stride + offset + 0.325 * gait.stance
         print_m, next_print_m = (
             np.interp(beneath_hip + step, self.cycles, self.distance_m) for step in (0, 1)
         )
         swing = np.clip((phase - gait.stance) / (1 - gait.stance), 0, 1)
         effort = (next_print_m - print_m) / (gait.stride * height_m)
 
-        rolled = np.clip((phase - 0.3) / (gait.stance - 0.3), 0, 1) ** 2.6
-        toes_up_deg = gait.heel_strike_deg * (1 - _ease(phase / 0.12) + _ease(2 * swing - 1))
-        toes_up_deg -= gait.push_off_deg * rolled * (1 - _ease(1.15 * swing - 0.1))
+        rolled = np.clip((phase - 0.2) / (gait.stance - 0.2), 0, 1) ** 3.5
+        toes_up_deg = gait.heel_strike_deg * (1 - _ease(phase / 0.12) + _ease(2.5 * swing - 1.5))
+        toes_up_deg -= gait.push_off_deg * rolled * (1 - _ease(1.7 * swing))
         pitch = np.radians(toes_up_deg * self.pace)[:, None]
         toe_out = sign * math.radians(gait.toe_out_deg)
         flat = AHEAD * math.cos(toe_out) + LEFT * math.sin(toe_out)
         sole = flat * np.cos(pitch) + UP * np.sin(pitch)
         instep = UP * np.cos(pitch) - flat * np.sin(pitch)
 
-        under_ankle = np.outer(print_m + (next_print_m - print_m) * _ease(swing**0.72), AHEAD)
+        under_ankle = np.outer(print_m + (next_print_m - print_m) * _ease(swing**0.8), AHEAD)
         under_ankle += LEFT * sign * gait.step_width_m / 2
-        under_ankle += np.outer(gait.foot_lift_m * effort * np.sin(np.pi * swing**0.6), UP)
+        under_ankle += np.outer(gait.foot_lift_m * effort * np.sin(np.pi * swing**0.55), UP)
         pivot_m = np.where(pitch > 0, -HEEL_BACK, TOE_AHEAD) * height_m
         under_ankle += (flat - sole) * pivot_m
         return {

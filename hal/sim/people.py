@@ -47,11 +47,11 @@ class Gait:
     stride: float = _trait(0.80, 0.05, 0.015)  # two steps, as a share of the height
     stance: float = _trait(0.61, 0.012, 0.004)  # share of the cycle with the foot down
     step_width_m: float = _trait(0.13, 0.03, 0.01)
-    foot_lift_m: float = _trait(0.035, 0.01, 0.003)
+    foot_lift_m: float = _trait(0.052, 0.008, 0.003)
     toe_out_deg: float = _trait(7, 4, 1)
     heel_strike_deg: float = _trait(20, 4, 1.2)
     push_off_deg: float = _trait(64, 5, 2)
-    stance_knee_deg: float = _trait(11, 3.5, 1)
+    stance_knee_deg: float = _trait(8, 2.5, 1)
     sway_m: float = _trait(0.022, 0.006, 0.002)
     hip_twist_deg: float = _trait(5, 1.5, 0.5)
     shoulder_twist_deg: float = _trait(4, 1.5, 0.5)

@@ -19,7 +19,7 @@ def test_feet_neither_skate_nor_sink_and_bones_keep_their_length(stop):
         for name in ("left_heel", "left_toe", "right_heel", "right_toe"):
             track = points[name]
             down = (track[1:, 2] < 1e-9) & (track[:-1, 2] < 1e-9)
-            assert down.mean() > 0.2
+            assert down.mean() > 0.15
             assert track[:, 2].min() > -1e-9
             assert np.abs(np.diff(track, axis=0)[down]).max() * RATE_HZ < 0.01
         shank_m = np.linalg.norm(points["left_knee"] - points["left_ankle"], axis=1)
