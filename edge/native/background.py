@@ -1,48 +1,71 @@
-"""The camera's background model."""
+"""The camera's background model: one Gaussian for each pixel, under a light that may change."""
 
 import math
 from collections.abc import Iterable
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.native.binding import lib, pointer
+from edge.native.binding import (
+    Box,
+    aligned_zeros,
+    c_boxes,
+    checked_sides,
+    checked_step_s,
+    ffi,
+    lib,
+    pointer,
+)
 from hal.frames import Image
 
-Box = tuple[int, int, int, int]
+__all__ = ["BackgroundModel", "Box"]
 
 
 class BackgroundModel:
-    """Tells what moves in front of a scene from the scene itself."""
+    """Tells what moves in front of a scene from the scene itself. One thread at a time."""
 
     def __init__(self, seed_image: Image) -> None:
-        self._mean = seed_image.astype(np.float32)
+        """Start from a grey or BGR picture of the scene, as empty as can be had."""
+        shape = self._shape = seed_image.shape
+        colour = shape[2:] == (3,)
+        height, width = checked_sides(shape[:2] if colour else shape)
+        margin = lib.BG_MARGIN
+        plane = height + 2 * margin, (math.ceil(width / margin) + 2) * margin
+        model_planes = lib.BG_COLOUR_MODEL_PLANES if colour else lib.BG_GREY_MODEL_PLANES
+        work_planes = lib.BG_COLOUR_WORK_PLANES if colour else lib.BG_GREY_WORK_PLANES
+        # The struct only borrows these.
+        self._planes = (
+            aligned_zeros(np.int16, (model_planes, *plane)),
+            aligned_zeros(np.uint8, (work_planes, *plane)),
+        )
+        buffers = [pointer(planes, planes.dtype, planes.shape) for planes in self._planes]
+        self._state = ffi.new("bg_model *", (width, height, plane[1], 3 if colour else 1, *buffers))
+        lib.bg_seed(self._state, pointer(seed_image, np.uint8, shape))
 
     def apply(self, image: Image, dt_s: float, hold: Iterable[Box] = ()) -> NDArray[np.uint8]:
-        """The cleaned mask: 255 for foreground. Foreground in a `hold` box is never learnt."""
-        shape = self._mean.shape
-        held, mask = np.zeros(shape[:2], np.uint8), np.empty(shape[:2], np.uint8)
-        for x0, y0, x1, y1 in hold:
-            held[max(y0, 0) : max(y1, 0), max(x0, 0) : max(x1, 0)] = 1
-        lib.background_apply(
-            pointer(image, np.uint8, shape),
-            pointer(self._mean, np.float32, shape),
-            pointer(held, np.uint8, shape[:2]),
-            pointer(mask, np.uint8, shape[:2]),
-            mask.size,
-            image.size // mask.size,
-            -math.expm1(-dt_s / 2),
-            -math.expm1(-dt_s / 10),
+        """Learn from a frame and return its cleaned mask: 255 for foreground, else 0.
+
+        Foreground in a `hold` box is never learnt. Elsewhere it is absorbed after ten seconds.
+        """
+        held = c_boxes(hold, self._shape)
+        mask = np.empty(self._shape[:2], np.uint8)
+        lib.bg_apply(
+            self._state,
+            pointer(image, np.uint8, self._shape),
+            checked_step_s(dt_s),
+            held,
+            len(held),
+            pointer(mask, np.uint8, mask.shape),
         )
-        closed = cv2.morphologyEx(cv2.medianBlur(mask, 3), cv2.MORPH_CLOSE, np.ones((3, 3)))
-        return np.asarray(closed, np.uint8)
+        return mask
 
     def absorb(self, image: Image, box: Box) -> None:
-        """Take what `image` shows in the box as background at once."""
-        x0, y0, x1, y1 = (max(edge, 0) for edge in box)
-        self._mean[y0:y1, x0:x1] = image[y0:y1, x0:x1]
+        """Take what a frame shows in the box as background at once."""
+        boxes = c_boxes([box], self._shape)
+        lib.bg_absorb(self._state, pointer(image, np.uint8, self._shape), boxes[0])
 
     def image(self) -> Image:
-        """The empty scene."""
-        return self._mean.round().astype(np.uint8)
+        """The empty scene, in the light of the latest frame."""
+        picture = np.empty(self._shape, np.uint8)
+        lib.bg_picture(self._state, pointer(picture, np.uint8, self._shape))
+        return picture

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from edge.native.binding import ffi, lib, pointer
+from edge.native.binding import aligned_zeros, ffi, lib, pointer
 
 
 class PhaseLockedLoops:
@@ -17,7 +17,7 @@ class PhaseLockedLoops:
 
     def __init__(self, shape: tuple[int, ...], frequency_hz: float) -> None:
         self._shape = tuple(shape)
-        self._state = np.zeros((lib.PLL_PLANES, *shape), np.float32)
+        self._state = aligned_zeros(np.float32, (lib.PLL_PLANES, *shape))
         self._clock = ffi.new("pll_clock *")
         self.seed(frequency_hz)
 

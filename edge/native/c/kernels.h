@@ -16,7 +16,57 @@ typedef struct {
 void pll_run(pll_clock *clock, float *state, size_t pixels, const float *patches,
              const double *dts_s, size_t frames);
 
-/* Camera background. */
+/* Camera background. Each plane is height + 2 * BG_MARGIN rows of `stride` values. The stride is
+ * a multiple of BG_MARGIN, and at least width + 2 * BG_MARGIN. */
 
-void background_apply(const uint8_t *image, float *mean, const uint8_t *held, uint8_t *mask,
-                      size_t pixels, int channels, float rate, float absorb_rate);
+enum { BG_MARGIN = 32 };
+
+/* What is learnt. Blue and red are halved differences from green, raised by 128. A spread is a
+ * mean absolute deviation. BG_COVERED is how long the pixel has been foreground. */
+enum {
+    BG_LUMA_MEAN, BG_LUMA_SPREAD, BG_COVERED, BG_GREY_MODEL_PLANES,
+    BG_BLUE_MEAN = BG_GREY_MODEL_PLANES, BG_RED_MEAN, BG_CHROMA_SPREAD, BG_COLOUR_MODEL_PLANES
+};
+
+/* Bytes: the frame, what is due in an empty scene, how far the two may differ, and the result. */
+enum {
+    BG_LUMA, BG_DUE_LUMA, BG_LUMA_LIMIT, BG_EVIDENCE, BG_SCRATCH, BG_MASK, BG_GREY_WORK_PLANES,
+    BG_BLUE = BG_GREY_WORK_PLANES, BG_RED, BG_DUE_BLUE, BG_DUE_RED, BG_CHROMA_LIMIT,
+    BG_COLOUR_WORK_PLANES
+};
+
+typedef struct {
+    int x0, y0, x1, y1; /* inside the image, end exclusive */
+} pixel_box;
+
+/* Before bg_seed, the times and both sets of planes are zero. */
+typedef struct {
+    int width, height, stride, channels;
+    int16_t *model;
+    uint8_t *work;
+    double age_s;      /* since the seed */
+    double unlearnt_s; /* since the last frame that was learnt from */
+    double settled_s;  /* since the whole scene was last taken afresh */
+} bg_model;
+
+/* An image is height x width x channels (grey or BGR). A mask is height x width, 0 or 255. */
+void bg_seed(bg_model *bg, const uint8_t *image);
+void bg_apply(bg_model *bg, const uint8_t *image, double dt_s, const pixel_box *held,
+              size_t held_count, uint8_t *mask);
+void bg_absorb(bg_model *bg, const uint8_t *image, pixel_box box);
+void bg_picture(const bg_model *bg, uint8_t *image);
+
+/* Range background. */
+
+/* RANGE_RETURNS is the share of frames in which the background gives a range. */
+enum { RANGE_MEAN, RANGE_SPREAD, RANGE_RETURNS, RANGE_COVERED, RANGE_BEYOND, RANGE_PLANES };
+enum { RANGE_NEARER = 255, RANGE_NO_RETURN = 128 };
+enum { RANGE_FARTHEST_M = 1000 }; /* a range beyond this, like one of 0 or NaN, is no reading */
+
+/* `state` is RANGE_PLANES planes of height x width, like every other array but `flags`, which is
+ * scratch with a border of zeros one pixel wide. `age_s` counts from the seed. */
+void range_apply(float *state, int width, int height, const float *range_m, const uint8_t *valid,
+                 const uint8_t *held, double dt_s, double age_s, uint8_t *flags, uint8_t *mask);
+
+/* Sets `known` to 1 where RANGE_MEAN stands for a surface, else to 0. */
+void range_known(const float *state, size_t pixels, uint8_t *known);

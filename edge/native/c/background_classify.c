@@ -1,0 +1,120 @@
+/* Weighs each pixel against its Gaussian, and asks whether light alone could explain a change.
+ *
+ * Shadows and lamps scale a surface smoothly, and keep its texture and hue. So a change is CERTAIN
+ * only where it brings or hides an edge, alters the hue, or is darker than a shadow. Any other
+ * change, and any faint one, is DOUBTFUL. Each test has a quick first pass, and skips the blocks
+ * in which that finds nothing. */
+#include <string.h>
+
+#include "background.h"
+
+#define EDGE_SHARE 6500    /* of 65536 of the level: the step in a shadow's border stays below */
+#define EDGE_FLOOR 4       /* levels */
+#define DARKEST_SHADOW 6   /* sixteenths of the lit level */
+#define LEAST_TEXTURE 8    /* levels across two details */
+#define P_HALF 4
+#define P_RIM 2
+#define P_CW 1
+
+INLINE int is_blank(const uint8_t *block)
+{
+    uint64_t words[BLOCK / 8], any = 0;
+    memcpy(words, block, BLOCK);
+    for (int i = 0; i < BLOCK / 8; i++)
+        any |= words[i];
+    return !any;
+}
+
+/* Leaves the size of each certain change in BG_SCRATCH. */
+KERNEL(weigh_luma, (const bg_model *bg, int y), (bg, y))
+{
+    const uint8_t *luma = work_row(bg, BG_LUMA, y), *due_luma = work_row(bg, BG_DUE_LUMA, y);
+    const uint8_t *limit = work_row(bg, BG_LUMA_LIMIT, y);
+    uint8_t *evidence = work_row(bg, BG_EVIDENCE, y), *strength = work_row(bg, BG_SCRATCH, y);
+    ptrdiff_t across = detail_px(bg), down = across * bg->stride, width = bg->width;
+
+    VECTOR_FOR (ptrdiff_t x = 0; x < width; x++) {
+        uint8_t change = distance8(luma[x], due_luma[x]);
+        evidence[x] = change > (uint8_t)(limit[x] >> 1);
+        strength[x] = change & all_if(change > limit[x]);
+    }
+    for (ptrdiff_t start = 0; start < width; start += BLOCK) {
+        if (is_blank(strength + start))
+            continue;
+        VECTOR_FOR (ptrdiff_t x = start; x < start + BLOCK; x++) {
+            int16_t seen = luma[x], seen_quarter = seen >> 2;
+            int16_t due = due_luma[x], due_quarter = due >> 2;
+            int16_t seen_dx = luma[x + across] - luma[x - across];
+            int16_t seen_dy = luma[x + down] - luma[x - down];
+            int16_t due_dx = due_luma[x + across] - due_luma[x - across];
+            int16_t due_dy = due_luma[x + down] - due_luma[x - down];
+
+            /* The step in seen / due, multiplied out so that nothing is divided. */
+            int16_t edge = max16(abs16(seen_dx * due_quarter - due_dx * seen_quarter),
+                                 abs16(seen_dy * due_quarter - due_dy * seen_quarter));
+            /* No shadow makes a pixel brighter, so half the step will do there. */
+            int16_t soft = high16(seen < due ? due : due >> 1, EDGE_SHARE) + EDGE_FLOOR;
+            int16_t sharp = edge > (int16_t)(max16(limit[x], soft) * due_quarter);
+            int16_t dark = (int16_t)(seen * 16) < (int16_t)(due * DARKEST_SHADOW);
+            int16_t texture = max16(abs16(due_dx), abs16(due_dy));
+            int16_t shows_through = (strength[x] != 0) & (texture > LEAST_TEXTURE) &
+                                    (edge < (int16_t)(texture * seen_quarter) >> 2);
+            evidence[x] &= !shows_through;
+            strength[x] &= all_if((sharp | dark) & !shows_through);
+        }
+    }
+}
+
+KERNEL(weigh_chroma, (const bg_model *bg, int y), (bg, y))
+{
+    const uint8_t *luma = work_row(bg, BG_LUMA, y), *due_luma = work_row(bg, BG_DUE_LUMA, y);
+    const uint8_t *blue = work_row(bg, BG_BLUE, y), *due_blue = work_row(bg, BG_DUE_BLUE, y);
+    const uint8_t *red = work_row(bg, BG_RED, y), *due_red = work_row(bg, BG_DUE_RED, y);
+    const uint8_t *limit = work_row(bg, BG_CHROMA_LIMIT, y);
+    uint8_t *strength = work_row(bg, BG_SCRATCH, y);
+    uint8_t *changed = work_row(bg, BG_SCRATCH, -BG_MARGIN); /* a spare row */
+    ptrdiff_t width = bg->width;
+
+    VECTOR_FOR (ptrdiff_t x = 0; x < width; x++) {
+        uint8_t change = max8(distance8(blue[x], due_blue[x]), distance8(red[x], due_red[x]));
+        changed[x] = change & all_if(change > limit[x]);
+    }
+    for (ptrdiff_t start = 0; start < width; start += BLOCK) {
+        if (is_blank(changed + start))
+            continue;
+        VECTOR_FOR (ptrdiff_t x = start; x < start + BLOCK; x++) {
+            int16_t seen = luma[x] >> 1, due = due_luma[x] >> 1;
+            int16_t hue = max16(abs16((blue[x] - NEUTRAL) * due - (due_blue[x] - NEUTRAL) * seen),
+                                abs16((red[x] - NEUTRAL) * due - (due_red[x] - NEUTRAL) * seen));
+            int16_t certain = (changed[x] != 0) & (hue > (int16_t)(limit[x] * max16(seen, due)));
+            uint8_t own = max8(changed[x], distance8(luma[x], due_luma[x]));
+            strength[x] = max8(strength[x], own & all_if(certain));
+        }
+    }
+}
+
+/* Blur and colour bleeding make a body too fat. Its true outline is where the change has fallen to
+ * about half of what it is just inside. */
+KERNEL(trim_rims, (const bg_model *bg, int y), (bg, y))
+{
+    const uint8_t *strength = work_row(bg, BG_SCRATCH, y);
+    uint8_t *evidence = work_row(bg, BG_EVIDENCE, y);
+    ptrdiff_t across = detail_px(bg) + P_RIM, down = across * bg->stride, width = bg->width;
+    VECTOR_FOR (ptrdiff_t x = 0; x < width; x++) {
+        uint8_t inside = max8(max8(strength[x - across], strength[x + across]),
+                              max8(strength[x - down], strength[x + down]));
+        uint8_t outline = (inside >> 1) - (inside >> P_HALF);
+        evidence[x] |= (strength[x] != 0) | (all_if(strength[x] > outline) & CERTAIN);
+    }
+}
+
+void bg_classify(const bg_model *bg)
+{
+    for (int y = 0; y < bg->height; y++) {
+        weigh_luma(bg, y);
+        if (bg->channels == 3)
+            weigh_chroma(bg, y);
+    }
+    for (int y = 0; y < bg->height; y++)
+        trim_rims(bg, y);
+}
