@@ -6,6 +6,7 @@ from pathlib import Path
 from edge.unit.camera_pipeline import DEFAULT_POSE_RUNS_PER_S, CameraPipeline
 from edge.unit.sighting import Sighting
 from edge.unit.skeleton_files import observe_skeleton_file
+from edge.unit.visits import NOT_A_PERSON
 from hal.camera.video_file import VideoFile
 
 MOST_VIDEO_PIXELS = 1280 * 720  # the pose network takes a body at 200 pixels
@@ -28,5 +29,5 @@ def observe_file(
 
 def most_prominent_first(sightings: list[Sighting]) -> list[Sighting]:
     """Things that moved are of interest only in a file with nobody in it, and then only once."""
-    people = [sighting for sighting in sightings if sighting.reason != "not_a_person"]
+    people = [sighting for sighting in sightings if sighting.reason != NOT_A_PERSON]
     return sorted(people, key=lambda s: (not s.templates, -s.prominence)) or sightings[:1]

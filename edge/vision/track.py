@@ -16,7 +16,7 @@ _MOTION_WINDOW_S = 0.7  # more than a step, so that the sway of one does not pas
 _FOREGROUND_PULL_S = 0.06
 _MOST_JUMP = 0.3  # body heights between where a person was expected and where one was found
 _MOST_GROWTH = 1.4
-_MOST_CLOTHES_CHANGE = 0.3  # of the two looks' mean brightness
+_MOST_CHANGE, _MOST_CHANGE_AFTER_CROSSING = 0.6, 0.3  # in clothes, as a share of their brightness
 
 
 class Track:
@@ -55,7 +55,9 @@ class Track:
         self.latest = pose
         self.rhythm.note_sample()
         if not self.crowded:
-            self._clothes += 0.3 * (_clothes(image, pose) - self._clothes)
+            self._clothes += max(0.3, 1 / len(self._recent)) * (
+                _clothes(image, pose) - self._clothes
+            )
             self._was_crowded = False
         self._update_motion(pose)
         centre = foreground.centre_px(self.figure)
@@ -67,15 +69,15 @@ class Track:
         settled = len(self._recent) > 2  # a first look at half a body can be far off
         if pose.figure.distance(self.figure) > _MOST_JUMP:
             return False
-        if settled and not 1 / _MOST_GROWTH < growth < _MOST_GROWTH:
-            return False
-        if not self._was_crowded:
+        if not settled:
             return True
+        if not 1 / _MOST_GROWTH < growth < _MOST_GROWTH:
+            return False
         clothes = _clothes(image, pose)
         change = np.abs(clothes - self._clothes).mean() / (
-            (clothes + self._clothes).mean() / 2 + 20
+            (clothes + self._clothes).mean() / 2 + 0.2
         )
-        return bool(change < _MOST_CLOTHES_CHANGE)
+        return bool(change < (_MOST_CHANGE_AFTER_CROSSING if self._was_crowded else _MOST_CHANGE))
 
     def _update_motion(self, pose: Pose) -> None:
         earlier = [seen for seen in self._recent if pose.time_s - seen.time_s < _MOTION_WINDOW_S]
@@ -93,10 +95,10 @@ class Track:
 
 
 def _clothes(image: Image, pose: Pose) -> NDArray[np.float64]:
-    """Mean colour of the chest and the thighs: tells two people apart after they cross."""
+    """The chest's and the thighs' colour against the scene's brightness: tells people apart."""
     colours = []
     for upper, lower in ((SHOULDERS, HIPS), (HIPS, KNEES)):
         x, y = pose.points_px[[*upper, *lower]].mean(axis=0).tolist()
         patch = image[region(Figure(x, y, pose.figure.height_px).box(0.08, 0.16))]
         colours.append(cv2.mean(patch)[: 3 if image.ndim == 3 else 1])
-    return np.array(colours)
+    return np.asarray(np.array(colours) / (image[::8, ::8].mean() + 1))

@@ -12,13 +12,12 @@ from edge.vision.track import Track
 from hal.frames import Image
 
 _MOST_CANDIDATES = 16  # the tallest; bounds the work in rain or foliage
-_REFUSALS_SHARE = 0.1  # of the budget may go on shapes that are nobody, while people are in view
+_DOUBTFUL_SHARE = 0.15  # of the budget goes on unpromising shapes, while people are in view
 _SAME_PLACE = 0.12  # body heights
 _TRUNK_WIDTH = 0.45  # body heights; people whose boxes of this width overlap are crowded
 _LEAST_NEW_PRESENCE = 0.8
 _LOST_AFTER_S, _LOST_IN_CROWD_AFTER_S = 0.5, 1.5
 _LOST_AFTER_MISSES = 3
-_GHOST_AFTER_S = 0.4
 _STANDING_HEIGHTS_PER_S = 0.03
 _STANDING_INTERVAL_S = 0.25
 
@@ -38,7 +37,7 @@ class Tracker:
         self.tracks: list[Track] = []
         self._network = network
         self._budget = RunBudget(runs_per_s)
-        self._refusals_budget = RunBudget(_REFUSALS_SHARE * runs_per_s)
+        self._doubtful_budget = RunBudget(_DOUBTFUL_SHARE * runs_per_s)
         self._candidates: list[Candidate] = []
         self._numbers = count(1)
         self._time_s: float | None = None
@@ -47,7 +46,7 @@ class Tracker:
         dt_s = 0.0 if self._time_s is None else time_s - self._time_s
         self._time_s = time_s
         self._budget.advance(dt_s)
-        self._refusals_budget.advance(dt_s)
+        self._doubtful_budget.advance(dt_s)
         changes = Changes()
         for track in self.tracks:
             track.crowded = self._is_crowded(track)
@@ -61,15 +60,19 @@ class Tracker:
             if isinstance(subject, Track):
                 self._budget.spend()
                 self._look_again(subject, image, foreground, time_s, changes)
-            elif self._refusals_budget.has_run() or not self.tracks:
-                self._budget.spend()
-                self._examine(subject, image, time_s, changes)
+                continue
+            if self.tracks and not subject.is_promising():
+                if not self._doubtful_budget.has_run():
+                    continue
+                self._doubtful_budget.spend()
+            self._budget.spend()
+            self._examine(subject, image, time_s, changes)
         return changes
 
     def finish(self) -> Changes:
         """Ends everything, as at the end of a file."""
         changes = Changes(ended=self.tracks, objects=list(filter(_was_object, self._candidates)))
-        self.tracks, self._candidates = [], []
+        self.tracks, self._candidates, self._time_s = [], [], None
         return changes
 
     def _is_crowded(self, track: Track) -> bool:
@@ -103,7 +106,8 @@ class Tracker:
             in_view = _margin(candidate.figure, image) > 0.08
             if in_view and candidate.seen_s == time_s >= candidate.next_try_s:
                 size = candidate.figure.height_px / len(image)
-                waits_s[candidate] = size**2 * (time_s - candidate.next_try_s + 0.5)
+                weight = size**2 + 0.5 * candidate.is_promising()
+                waits_s[candidate] = weight * (time_s - candidate.next_try_s + 0.3)
         return sorted(waits_s, key=lambda subject: -waits_s[subject])
 
     def _look_again(
@@ -127,8 +131,7 @@ class Tracker:
             self.tracks.append(Track(next(self._numbers), pose, image, speed_px_s))
             return
         candidate.refuse(time_s)
-        self._refusals_budget.spend()
-        if pose is None and time_s - candidate.resting_s > _GHOST_AFTER_S:
+        if pose is None and candidate.is_still():
             self._candidates.remove(candidate)
             changes.ghosts.append(candidate.figure)
 
@@ -153,9 +156,9 @@ def _margin(figure: Figure, image: Image) -> float:
 def _is_over(track: Track, image: Image, time_s: float) -> bool:
     patience_s = _LOST_IN_CROWD_AFTER_S if track.crowded else _LOST_AFTER_S
     lost = track.misses >= _LOST_AFTER_MISSES and time_s - track.latest.time_s > patience_s
-    return lost or _margin(track.figure, image) < 0
+    shoulders_px = track.figure.y_px - 0.35 * track.figure.height_px
+    return lost or _margin(track.figure, image) < 0 or shoulders_px > len(image)
 
 
 def _was_object(candidate: Candidate) -> bool:
-    moved = candidate.figure.distance(candidate.first) > 0.3
-    return moved and candidate.refusals >= 3 and not candidate.beside_person
+    return candidate.travel > 0.3 and candidate.refusals >= 3 and not candidate.beside_person
