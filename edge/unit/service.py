@@ -16,13 +16,20 @@ from hal.frames import Sensor
 
 READ_TIMEOUT_S = 0.2
 SILENCE_IS_A_FAULT_S = 1.0
+STALE_PASS_S = 5.0  # on the sensor's clock; the process may have been frozen meanwhile
 SHUTDOWN_S = 1.0  # a thread that is blocked for longer is left behind
 _SUPERVISE_S = 0.1
 
-FrameT = TypeVar("FrameT")
-FrameT_contra = TypeVar("FrameT_contra", contravariant=True)
-
 log = logging.getLogger(__name__)
+
+
+class Timed(Protocol):
+    @property
+    def time_s(self) -> float: ...
+
+
+FrameT = TypeVar("FrameT", bound=Timed)
+FrameT_contra = TypeVar("FrameT_contra", contravariant=True)
 
 
 class Pipeline(Protocol[FrameT_contra]):
@@ -111,11 +118,14 @@ class UnitService:
                 if faulty:
                     faulty = False
                     log.info("%s: frames are coming again", source.name)
-                ended = source.pipeline.finish() if frame is None else source.pipeline.feed(frame)
-                for sighting in ended:
-                    self._asker.submit(source.name, sighting)
                 if frame is None:
+                    for sighting in source.pipeline.finish():
+                        self._asker.submit(source.name, sighting)
                     return
+                for sighting in source.pipeline.feed(frame):
+                    if sighting.templates and frame.time_s - sighting.end_s > STALE_PASS_S:
+                        sighting = replace(sighting, templates=(), reason="stale_pass")
+                    self._asker.submit(source.name, sighting)
                 heard_s = time.monotonic()
 
     def _abandon_passes(self, source: Source[Any]) -> None:

@@ -4,6 +4,7 @@ import queue
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pytest
 
@@ -42,16 +43,17 @@ class Scripted:
             raise ReadTimeoutError("test camera: silent") from None
         if isinstance(item, Exception):
             raise item
-        return item() if callable(item) else item
+        if callable(item):
+            return item()
+        return item and SimpleNamespace(walker=item, time_s=1.0)
 
     def close(self):
         self.closed.set()
 
     def feed(self, frame):
-        sighting = Sighting(abs(frame), 0.0, 1.0, 1.0, (toy_walk(abs(frame), 1),))
-        if frame < 0:
-            self._in_view.append(sighting)
-        return [] if frame < 0 else [sighting]
+        person = abs(frame.walker)
+        self._in_view.append(Sighting(person, 0.0, 1.0, 1.0, (toy_walk(person, 1),)))
+        return [] if frame.walker < 0 else self.finish()
 
     def finish(self):
         ended, self._in_view = self._in_view, []
@@ -156,9 +158,15 @@ def test_a_sensor_fault_is_named_ends_the_pass_and_is_survived(site, address, ca
         assert next_verdict() == (1, "match", "Ada")
 
 
+def test_a_pass_that_ended_long_before_the_newest_frame_is_not_matched(site, address):
+    sensor = Scripted(lambda: SimpleNamespace(walker=1, time_s=60.0))
+    with unit(site, address, sensor) as (next_verdict, _):
+        assert next_verdict() == (1, "no_sample", "stale_pass")
+
+
 def test_a_read_that_blocks_for_ever_does_not_hold_up_the_exit(site, address):
     blocked, release = threading.Event(), threading.Event()
-    sensor = Scripted(lambda: blocked.set() or release.wait())
+    sensor = Scripted(lambda: blocked.set() or (release.wait() and None))
     with unit(site, address, sensor) as (_, done):
         assert blocked.wait(PATIENCE_S)
     done.result(0)
