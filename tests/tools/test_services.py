@@ -72,7 +72,8 @@ def test_a_unit_without_camera_or_matcher_names_both_and_stops_when_told(start, 
         unit = start("unit", "--camera", camera, "--config", tmp_path / "brisk.toml", *words)
         said = ""
         while not (camera in said and "matcher_unreachable" in said):
-            assert (line := unit.stderr.readline()), said
+            line = unit.stderr.readline()
+            assert line, said
             said += line
         unit.send_signal(stop)
         assert verdicts(unit) == []

@@ -26,7 +26,7 @@ def unit(
     site: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Run the door service: watch a camera, print a verdict for each pass."""
+    """Watch a camera, and print a verdict for each pass."""
     stop = stop_on_signals()
 
     from msgspec.structs import replace

@@ -116,7 +116,7 @@ def _rate_axis(axes: Axes) -> None:
 def _cmc(axes: Axes, arms: Sequence[Arm]) -> None:
     _plot(axes, arms, lambda m: (np.arange(1.0, len(m.cmc.measured) + 1), m.cmc))
     axes.set(title="CMC", xlabel="Rank", ylabel="Identified")
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     _share_axis(axes)
 
 
