@@ -1,0 +1,25 @@
+"""Benchmarks, each measured beside its peer in one run."""
+
+import pkgutil
+from collections.abc import Callable, Iterator
+
+from tools.bench.result import Inputs, Result
+
+Benchmark = Callable[[Inputs], Iterator[Result]]
+
+
+def _lazy(name: str) -> Benchmark:
+    """Imports "module:function" from this package only when it is run."""
+
+    def run(inputs: Inputs) -> Iterator[Result]:
+        yield from pkgutil.resolve_name(f"{__name__}.{name}")(inputs)
+
+    return run
+
+
+BENCHMARKS: dict[str, Benchmark] = {
+    "background": _lazy("background:speed"),
+    "background_f": _lazy("background:f_measure"),
+    "lidar": _lazy("lidar:speed"),
+    "pll": _lazy("pll:speed"),
+}
