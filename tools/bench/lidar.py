@@ -20,7 +20,7 @@ def speed(inputs: Inputs) -> Iterator[Result]:
     for model, part in MODELS.items():
         baud = _A010_TOP_BAUD if model == "maixsense_a010" else part.baud
         ours, wire = part.frame_bytes / _frame_ms(model) / 1e3, baud / _BITS_PER_BYTE / 1e6
-        yield Result.of_score(f"lidar {model}", ours, wire, "MB/s", "simulated")
+        yield Result.of_score(f"lidar_{model}", ours, wire, "MB/s", "simulated")
 
 
 def _frame_ms(model: str) -> float:
