@@ -10,6 +10,7 @@ import typer
 
 from hal.errors import StridegateError
 from tools.commands import (
+    bench,
     calibrate,
     enroll,
     evaluate,
@@ -55,6 +56,7 @@ for command in (
     identify.identify,
     identify.verify,
     evaluate.evaluate,
+    bench.bench,
     unit.unit,
     matcher.matcher,
 ):

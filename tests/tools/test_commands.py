@@ -6,11 +6,11 @@ import os
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from edge.matcher.calibration import LEAST_PEOPLE
+from edge.vision.models import model_path
 
 CONSENT = ("--consent", "signed the form")
 
@@ -69,6 +69,7 @@ def test_site_and_json_go_before_or_after_the_command(run, skeleton, tmp_path):
         "enroll Ada --consent yes",
         "enroll Ada a.mp4 --list a.csv --consent yes",
         "enroll Ada a.mp4 --consent=",
+        "bench nonsense",
         "identify",
         "identify a.mp4 --top 0",
         "identify a.mp4 --pose-runs-per-s nan",
@@ -185,9 +186,22 @@ def test_ctrl_c_stops_the_workers_quietly(start, skeleton, tmp_path):
 
 
 def test_models_install_from_a_folder(run, tmp_path, monkeypatch):
-    installed = run("models", "install", "--json").records
+    def state(*words):
+        return {r["name"]: r["state"] for r in run(*words, "--json").records}["pose_landmark_full"]
+
+    installed = model_path("pose_landmark_full").parent
     monkeypatch.setenv("STRIDEGATE_MODELS", str(tmp_path / "models"))
-    assert {record["state"] for record in run("models", "--json").records} == {"missing"}
+    assert state("models") == "missing"
     assert "holds neither" in run("models", "install", "--from", tmp_path, status=1).stderr
-    run("models", "install", "--from", Path(installed[0]["path"]).parent)
-    assert {record["state"] for record in run("--json", "models", "list").records} == {"installed"}
+    assert state("models", "install", "--from", installed) == "installed"
+    assert state("models", "list") == "installed"
+
+
+def test_bench_prints_results_and_goes_on_after_a_bad_input(run, video):
+    done = run("bench", "background_f", "background", "--input", video(), "--json", status=1)
+    assert "--truth" in done.stderr
+    assert done.records
+    for record in done.records:
+        assert record["name"].startswith("background")
+        assert record["unit"]
+        assert record["ratio"] == pytest.approx(record["peer"] / record["ours"])

@@ -15,7 +15,7 @@ def enroll(
     ],
     person: Annotated[str | None, typer.Argument(metavar="PERSON", help="Their name.")] = None,
     files: Annotated[
-        list[str] | None, typer.Argument(metavar="FILE...", help="Walks of that person alone.")
+        list[str] | None, typer.Argument(metavar="FILE", help="Walks of that person alone.")
     ] = None,
     list_path: Annotated[
         Path | None, typer.Option("--list", metavar="CSV", help="Enrol the rows of a list instead.")

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from edge.template import Template
     from edge.verdict import Verdict
 
-FilesArgument = Annotated[list[str], typer.Argument(metavar="FILE...", help="Files of walks.")]
+FilesArgument = Annotated[list[str], typer.Argument(metavar="FILE", help="Files of walks.")]
 
 
 def identify(

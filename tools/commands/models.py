@@ -50,5 +50,5 @@ def install(
     from edge.vision import models
 
     with models.progress_on_stderr() as step:
-        models.install(from_dir, step)
+        models.install(from_dir, step, models.MODELS)
     list_models(site, as_json)

@@ -56,7 +56,7 @@ def show(person: PersonArgument, site: SiteOption = None, as_json: JsonOption = 
 @app.command()
 def export(
     person: Annotated[
-        str | None, typer.Argument(metavar="[PERSON]", help="Default: everyone enrolled.")
+        str | None, typer.Argument(metavar="PERSON", help="Default: everyone enrolled.")
     ] = None,
     output: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A new file that only you can read.")
