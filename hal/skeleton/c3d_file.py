@@ -34,6 +34,7 @@ def parse_c3d(content: bytes) -> Markers:
         AttributeError,
         LookupError,
         TypeError,
+        UnboundLocalError,  # for an unknown processor type
         ValueError,
         struct.error,
     ) as error:

@@ -30,7 +30,7 @@ def to_body_frame(joints_m: Floats) -> Floats:
 
 def _level_axes(joints_m: Floats) -> Floats:
     """Rows of a rotation whose third axis runs from the knees to the neck, as a sensor may tilt."""
-    up = np.nan_to_num(median(joints_m[:, NECK] - joints_m[:, KNEES].mean(axis=1)))
+    up = np.nansum(joints_m[:, NECK] - joints_m[:, KNEES].mean(axis=1), axis=0)
     axes = np.linalg.svd(up[None])[2][[1, 2, 0]]
     axes[2] *= np.sign(axes[2] @ up) or 1.0
     axes[0] *= np.linalg.det(axes)

@@ -34,7 +34,7 @@ def repair(clip: SkeletonClip) -> SkeletonClip:
         return SkeletonClip(clip.times_s[kept], joints_m[kept])
     times_s, centres_m = clip.times_s[kept], centres_m[kept, None]
     about_torso_m = unswap(times_s, _within_reach(joints_m[kept] - centres_m))
-    about_torso_m = _without_spikes(times_s, about_torso_m)
+    about_torso_m = _without_outliers(times_s, about_torso_m)
     even_s = times_s[0] + np.arange(int((times_s[-1] - times_s[0]) * RATE_HZ + 1.01)) / RATE_HZ
     even_m = _resample(times_s, about_torso_m, even_s, _LONGEST_GAP_S)
     even_m[:, TORSO] = _resample(times_s, about_torso_m[:, TORSO], even_s, _LONGEST_TORSO_GAP_S)
@@ -67,22 +67,23 @@ def _main_person(times_s: Floats, centres_m: Floats) -> list[int]:
 
 
 def _within_reach(joints_m: Floats) -> Floats:
-    """Drops joints that no body could hold there, by tests that a swap of sides does not upset."""
+    """Drops joints that no body could hold there, by a test that a swap of sides does not upset."""
     radii_m = np.linalg.norm(joints_m, axis=2)
     usual_m = median(np.concatenate([radii_m, radii_m[:, OPPOSITE]]))
     tolerances_m = np.full(len(usual_m), _LIMB_REACH_M)
     tolerances_m[TORSO] = _LENGTH_TOLERANCE_M
-    joints_m = np.where((radii_m - usual_m > tolerances_m)[..., None], np.nan, joints_m)
+    return np.where((radii_m - usual_m > tolerances_m)[..., None], np.nan, joints_m)
+
+
+def _without_outliers(times_s: Floats, joints_m: Floats) -> Floats:
+    """Drops joints that jump away and back, or that stretch a bone."""
+    reach = int(np.clip(round(_SPIKE_REACH_S / np.median(np.diff(times_s))), 1, 4))
+    spikes = np.linalg.norm(joints_m - running_median(joints_m, reach), axis=2) > _SPIKE_M
+    joints_m = np.where(spikes[..., None], np.nan, joints_m)
     for inner, outer in LIMB_BONES:
         lengths_m = np.linalg.norm(joints_m[:, outer] - joints_m[:, inner], axis=1)
         joints_m[np.abs(lengths_m - median(lengths_m)) > _LENGTH_TOLERANCE_M, outer] = np.nan
     return joints_m
-
-
-def _without_spikes(times_s: Floats, joints_m: Floats) -> Floats:
-    reach = int(np.clip(round(_SPIKE_REACH_S / np.median(np.diff(times_s))), 1, 4))
-    spikes = np.linalg.norm(joints_m - running_median(joints_m, reach), axis=2) > _SPIKE_M
-    return np.where(spikes[..., None], np.nan, joints_m)
 
 
 def _resample(times_s: Floats, points_m: Floats, even_s: Floats, longest_gap_s: float) -> Floats:

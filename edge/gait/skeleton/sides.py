@@ -16,6 +16,7 @@ def unswap(times_s: Floats, joints_m: Floats) -> Floats:
     """Mends single frames and runs, of the whole body, or of the arms or the legs alone."""
     joints_m = joints_m.copy()
     _mend(times_s, joints_m, [SHOULDERS, ELBOWS, WRISTS], np.zeros(3))
+    _mend(times_s, joints_m, [SHOULDERS], np.zeros(3))
     rightward = np.nan_to_num(_spans(joints_m, [SHOULDERS]))
     _mend(times_s, joints_m, [ELBOWS, WRISTS], rightward)
     _mend(times_s, joints_m, [HIPS], rightward)

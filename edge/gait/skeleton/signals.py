@@ -29,7 +29,7 @@ def local_sum(values: Floats, sigma_s: float) -> Floats:
     window = np.exp(-0.5 * (np.arange(-reach, reach + 1) / (sigma_s * RATE_HZ)) ** 2)
     columns = np.nan_to_num(values).reshape(len(values), -1).T
     sums = [np.convolve(column, window / window.sum())[reach:-reach] for column in columns]
-    return np.reshape(np.array(sums, dtype=np.float64).T, values.shape)
+    return np.asarray(np.transpose(sums).reshape(values.shape))
 
 
 def local_mean(values: Floats, sigma_s: float) -> Floats:

@@ -26,6 +26,6 @@ SKELETON = Scheme(
     decode=_decode,
     blocks=(Block("body", default_weight=1.0, calibrated_weight=1.0, shrinkage=0.001),),
     # The tail lies above that of strangers on Kinect skeletons seen head-on and from the side.
-    default_scale=ScoreScale(slope=4.0, offset=22.0, tail_centre=-6.2, tail_spread=0.4),
+    default_scale=ScoreScale(slope=4.0, offset=22.0, tail_centre=-5.9, tail_spread=0.35),
     false_accept_rate=0.01,
 )
