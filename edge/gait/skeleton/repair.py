@@ -10,6 +10,7 @@ from edge.gait.skeleton.signals import RATE_HZ, median, running_median
 from hal.skeleton import SkeletonClip
 from hal.skeleton.clip import Floats
 
+_MOST_RATE_HZ = 60.0  # faster captures are thinned
 _JITTER_M = 0.25  # of a torso between two frames, on top of its travel
 _FASTEST_M_S = 5.0
 _MOST_TRACKS = 8  # that a frame is compared with; bounds the work on a file of noise
@@ -29,7 +30,8 @@ def repair(clip: SkeletonClip) -> SkeletonClip:
     lost = np.isnan(joints_m[:, NECK, 0])
     joints_m[lost, NECK] = joints_m[lost][:, SHOULDERS].mean(axis=1)
     centres_m = _torso_centres(joints_m)
-    kept = _main_person(clip.times_s, centres_m)
+    kept = np.array(_main_person(clip.times_s, centres_m), dtype=np.intp)
+    kept = kept[np.unique(np.round(clip.times_s[kept] * _MOST_RATE_HZ), return_index=True)[1]]
     if len(kept) < 2:
         return SkeletonClip(clip.times_s[kept], joints_m[kept])
     times_s, centres_m = clip.times_s[kept], centres_m[kept, None]

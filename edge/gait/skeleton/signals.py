@@ -34,4 +34,5 @@ def local_sum(values: Floats, sigma_s: float) -> Floats:
 
 def local_mean(values: Floats, sigma_s: float) -> Floats:
     """Of what is present nearby; zero where nothing is."""
-    return local_sum(values, sigma_s) / local_sum(np.isfinite(values) * 1.0, sigma_s).clip(1e-9)
+    present = local_sum(np.isfinite(values) * 1.0, sigma_s)
+    return np.asarray(local_sum(values, sigma_s) / present.clip(min=1e-9))

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from edge.gait.skeleton.anatomy import ANKLES, KNEES, NECK, WRISTS
-from edge.gait.skeleton.body_frame import FORWARD, UP
+from edge.gait.skeleton.body_frame import FORWARD, RIGHT, UP
 from edge.gait.skeleton.signals import RATE_HZ, local_mean
 from hal.skeleton.clip import Floats
 
@@ -19,6 +19,7 @@ _LEAST_STEP_M = 0.15
 _LONGEST_STEP_S = 0.9  # at half its length or more
 _LONGEST_PAUSE_S = 0.6  # between two steps of one bout
 _MOST_LIFT = 0.75  # of one foot above the other, as a share of the step's length
+_WIDEST_STANCE_M = 0.45  # twisting with the feet planted apart looks like steps from the hips
 _LEAST_UPRIGHT = np.cos(np.radians(35))  # of the trunk
 
 
@@ -38,6 +39,7 @@ def find_bouts(body_m: Floats) -> list[list[Step]]:
     """Runs of two or more steps with no pause."""
     lead_m = local_mean(foot_lead(body_m), _LEAD_SMOOTHING_S)
     lift_m = np.abs(local_mean(_span(body_m, ANKLES, UP), _LIFT_SMOOTHING_S))
+    straddling = np.abs(_span(body_m, ANKLES, RIGHT)) > _WIDEST_STANCE_M
     neck_m = body_m[:, NECK]
     stooped = neck_m[:, UP] < _LEAST_UPRIGHT * np.linalg.norm(neck_m, axis=1)
     hands_raised = body_m[:, WRISTS, UP].min(axis=1) > neck_m[:, UP]
@@ -48,6 +50,7 @@ def find_bouts(body_m: Floats) -> list[list[Step]]:
             apart_m.max() < _LEAST_STEP_M
             or (apart_m > apart_m.max() / 2).sum() > _LONGEST_STEP_S * RATE_HZ
             or lift_m[frames][apart_m.argmax()] > _MOST_LIFT * apart_m.max()
+            or straddling[frames].mean() > 0.3
             or stooped[frames].mean() > 0.5
             or hands_raised[frames].mean() > 0.2
         ):
