@@ -1,5 +1,6 @@
 """Where model files come from: their maker, or a folder that holds them."""
 
+import bz2
 import hashlib
 import os
 import subprocess
@@ -7,12 +8,16 @@ import sys
 import zipfile
 import zlib
 from dataclasses import dataclass
+from http.client import HTTPException
 from pathlib import Path
 from typing import Protocol
+from urllib.request import urlopen
 
 from hal.errors import StridegateError
 
 _DOWNLOAD_DEADLINE_S = 900
+_SILENCE_S = 20
+_MOST_MODEL_BYTES = 300_000_000  # anything longer is cut here, and so fails its hash
 
 
 class ModelError(StridegateError):
@@ -88,3 +93,35 @@ class Wheel:
             f"cannot download {self} (pip: {cause}); check the network, or copy the model files "
             "here and run `stridegate models install --from DIR`"
         )
+
+
+@dataclass(frozen=True)
+class WebFile:
+    """One model file at its maker's address, as it is or compressed to `.bz2`."""
+
+    url: str
+
+    def __str__(self) -> str:
+        return self.url
+
+    def download(self, folder: Path) -> None:
+        """The user's proxy settings apply."""
+        try:
+            with urlopen(self.url, timeout=_SILENCE_S) as response:
+                content = response.read(_MOST_MODEL_BYTES)
+        except (OSError, HTTPException) as error:
+            raise ModelError(f"cannot download {self} ({error})") from None
+        self._copy(folder).write_bytes(content)
+
+    def extract(self, folder: Path, file_name: str) -> bytes | None:
+        copy = self._copy(folder)
+        if not copy.is_file():
+            return None
+        try:
+            with bz2.open(copy) if copy.suffix == ".bz2" else copy.open("rb") as file:
+                return file.read(_MOST_MODEL_BYTES)
+        except (OSError, EOFError):
+            raise ModelError(f"{copy}: the file is damaged or truncated") from None
+
+    def _copy(self, folder: Path) -> Path:
+        return folder / self.url.rpartition("/")[2]

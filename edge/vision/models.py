@@ -12,7 +12,8 @@ from typing import Literal
 
 import platformdirs
 
-from edge.vision.model_sources import ModelError, Source, Wheel
+from edge.vision.face_recipe import Recipe
+from edge.vision.model_sources import ModelError, Source, WebFile, Wheel
 
 Progress = Callable[[str], None]
 """Told of each step, in words, as it begins."""
@@ -24,6 +25,8 @@ class Model:
     sha256: str
     licence: str
     source: Source
+    identity: Recipe | None = None  # makes it a face identity network, which a site may do without
+    convert: Callable[[bytes], bytes] | None = None  # to TFLite, for a file in another format
 
     @property
     def name(self) -> str:
@@ -36,6 +39,15 @@ class ModelStatus:
     path: Path
     state: Literal["installed", "missing", "damaged"]
 
+
+def _convert_dlib(serialised: bytes) -> bytes:
+    from edge.vision.face_dlib import convert  # LiteRT's schema is slow to load, and needed once
+
+    return convert(serialised)
+
+
+_CONVERTED_SUFFIX = ".1.tflite"  # count up when a converter changes
+_DIGEST_BYTES = 32
 
 _MEDIAPIPE = Wheel(
     project="mediapipe",
@@ -72,6 +84,29 @@ MODELS = {
             "Apache-2.0",
             _MEDIAPIPE,
         ),
+        Model(
+            "dlib_face_recognition_resnet_model_v1.dat",
+            "55533b28a95800a551ba546ba62fe69625c7e95a7061c338adffead08719da30",
+            "public domain",
+            WebFile(
+                "https://github.com/davisking/dlib-models/raw/master/"
+                "dlib_face_recognition_resnet_model_v1.dat.bz2"
+            ),
+            Recipe(
+                input_px=150,
+                alignment={
+                    33: (37.06, 46.37),
+                    133: (58.41, 47.91),
+                    362: (89.61, 47.90),
+                    263: (110.96, 46.35),
+                    2: (74.01, 87.78),
+                },
+                mean=(122.782, 117.001, 104.298),
+                scale=256.0,
+                look_alike_distance=0.3,
+            ),
+            _convert_dlib,
+        ),
     )
 }
 
@@ -85,28 +120,50 @@ def status() -> list[ModelStatus]:
     return [_status(model) for model in MODELS.values()]
 
 
+def identity_model() -> Model | None:
+    """The first face identity network in the manifest that is in the cache. Never downloads."""
+    present = (m for m in MODELS.values() if m.identity and (cache_folder() / m.file_name).exists())
+    return next(present, None)
+
+
+def no_identity_model() -> ModelError:
+    model = next(model for model in MODELS.values() if model.identity)
+    return ModelError(
+        "no face identity model is installed; run `stridegate models install`, or put "
+        f"{model.source} in a folder and run `stridegate models install --from DIR`"
+    )
+
+
 def model_path(name: str) -> Path:
-    """The checked file. First use installs it, with the others from the same download."""
-    found = _status(MODELS[name])
+    """The checked file, ready to run.
+
+    First use installs it, with the others from the same download; but not an identity network.
+    """
+    model = MODELS[name]
+    found = _status(model)
     if found.state == "damaged":
         raise ModelError(f"{found.path}: the model is damaged; run `stridegate models install`")
     if found.state == "missing":
-        source = MODELS[name].source
+        if model.identity:
+            raise no_identity_model()
         with progress_on_stderr() as progress:
-            install(None, progress, [m.name for m in MODELS.values() if m.source == source])
-    return found.path
+            install(None, progress, [m.name for m in MODELS.values() if m.source == model.source])
+    return found.path.with_suffix(_CONVERTED_SUFFIX) if model.convert else found.path
 
 
 def install(
     from_dir: Path | None = None,
     progress: Progress = lambda step: None,
-    names: Iterable[str] = MODELS,
+    names: Iterable[str] | None = None,
 ) -> list[str]:
     """Fills in what is missing or damaged, and returns the names of those.
 
     `from_dir` holds the model files or their maker's package; with it, nothing is downloaded.
-    Any number of processes may call this at once: one does the work and the others wait.
+    An identity network is downloaded only when named, and where it cannot be had, `progress` is
+    told so. Any number of processes may call this at once: one works and the others wait.
     """
+    if names is None:
+        names = [name for name, model in MODELS.items() if from_dir or not model.identity]
     models = [MODELS[name] for name in names]
     if from_dir is not None and not from_dir.is_dir():
         raise ModelError(f"{from_dir}: not a folder")
@@ -117,18 +174,10 @@ def install(
         cache.mkdir(parents=True, exist_ok=True)
         with (cache / ".lock").open("a") as lock, tempfile.TemporaryDirectory() as scratch:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            wanted = _wanted(models)
-            if from_dir is None:
-                for source in dict.fromkeys(model.source for model in wanted):
-                    progress(f"Downloading the models in {source}")
-                    source.download(Path(scratch))
-            for model in wanted:
-                progress(f"Installing {model.name}")
-                _store(model, _checked_content(model, from_dir or Path(scratch)))
+            return _install(_wanted(models), from_dir, Path(scratch), progress)
     except OSError as error:
         where = error.filename or cache
         raise ModelError(f"{where}: cannot install the models: {error.strerror}") from None
-    return [model.name for model in wanted]
 
 
 @contextmanager
@@ -153,11 +202,51 @@ def _wanted(models: Sequence[Model]) -> list[Model]:
     return [model for model in models if _status(model).state != "installed"]
 
 
+def _install(
+    models: Sequence[Model], from_dir: Path | None, scratch: Path, progress: Progress
+) -> list[str]:
+    """One model that cannot be had does not keep out the others."""
+    installed, failures, downloaded = [], [], set()
+    for model in models:
+        if _intact_original(model):  # only its conversion is wanting
+            folder = cache_folder()
+        elif from_dir:
+            folder = from_dir
+        else:
+            folder = scratch
+            if model.source not in downloaded and not _download(model, scratch, progress):
+                continue
+            downloaded.add(model.source)
+        if (content := _checked_content(model, folder)) is not None:
+            progress(f"Installing {model.name}")
+            _store_model(model, content)
+            installed.append(model.name)
+        elif model.identity:
+            progress(f"Faces need {model.file_name} too, which is not in {folder}")
+        else:
+            failures.append(f"{folder}: holds neither {model.file_name} nor {model.source}")
+    if failures:
+        raise ModelError(failures[0])
+    return installed
+
+
+def _download(model: Model, folder: Path, progress: Progress) -> bool:
+    progress(f"Downloading the models in {model.source}")
+    try:
+        model.source.download(folder)
+    except ModelError as error:
+        if not model.identity:
+            raise
+        progress(f"Faces need {model.file_name} too: {error}. Put it in DIR and use --from DIR")
+        return False
+    return True
+
+
 def _status(model: Model) -> ModelStatus:
     path = cache_folder() / model.file_name
     try:
-        with path.open("rb") as file:
-            intact = hashlib.file_digest(file, "sha256").hexdigest() == model.sha256
+        path.stat()
+        intact = _intact_original(model) and (not model.convert or _intact_conversion(path))
     except FileNotFoundError:
         return ModelStatus(model.name, path, "missing")
     except OSError as error:
@@ -165,21 +254,42 @@ def _status(model: Model) -> ModelStatus:
     return ModelStatus(model.name, path, "installed" if intact else "damaged")
 
 
-def _checked_content(model: Model, folder: Path) -> bytes:
+def _intact_original(model: Model) -> bool:
+    try:
+        with (cache_folder() / model.file_name).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest() == model.sha256
+    except FileNotFoundError:
+        return False
+
+
+def _intact_conversion(original: Path) -> bool:
+    """Its bytes depend on library versions, so it ends in its own hash, which LiteRT ignores."""
+    path = original.with_suffix(_CONVERTED_SUFFIX)
+    content = path.read_bytes() if path.exists() else b""
+    return hashlib.sha256(content[:-_DIGEST_BYTES]).digest() == content[-_DIGEST_BYTES:]
+
+
+def _checked_content(model: Model, folder: Path) -> bytes | None:
     loose = folder / model.file_name
     content = loose.read_bytes() if loose.is_file() else model.source.extract(folder, loose.name)
-    if content is None:
-        raise ModelError(f"{folder}: holds neither {model.file_name} nor {model.source}")
-    if hashlib.sha256(content).hexdigest() != model.sha256:
+    if content is not None and hashlib.sha256(content).hexdigest() != model.sha256:
         raise ModelError(f"{folder}: {model.file_name} has the wrong SHA-256")
     return content
 
 
-def _store(model: Model, content: bytes) -> None:
+def _store_model(model: Model, content: bytes) -> None:
+    path = cache_folder() / model.file_name
+    if model.convert:
+        converted = model.convert(content)
+        _store(path.with_suffix(_CONVERTED_SUFFIX), converted + hashlib.sha256(converted).digest())
+    _store(path, content)
+
+
+def _store(path: Path, content: bytes) -> None:
     """Readers, and the next start after a power cut, see the whole file or none."""
-    partial = cache_folder() / ".partial"
+    partial = path.with_name(".partial")
     with partial.open("wb") as file:
         file.write(content)
         file.flush()
         os.fsync(file.fileno())
-    partial.replace(partial.with_name(model.file_name))
+    partial.replace(path)

@@ -5,12 +5,14 @@ from collections.abc import Iterable
 
 from edge.matcher.scheme import Features, Scheme
 from edge.matcher.schemes.camera_gait import CAMERA_GAIT
+from edge.matcher.schemes.face import FACES
 from edge.matcher.schemes.skeleton import SKELETON
 from edge.template import Template
 
 _SCHEMES: tuple[Scheme, ...] = (
     CAMERA_GAIT,
     SKELETON,
+    *FACES,
 )
 
 

@@ -1,0 +1,1 @@
+"""Who a face belongs to, from how it looks when still."""
