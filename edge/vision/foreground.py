@@ -53,9 +53,7 @@ class Foreground:
     def blobs(self, explained: Iterable[Figure]) -> list[Figure]:
         """Upright shapes that none of the `explained` figures accounts for, tallest first."""
         least_px = max(_LEAST_HEIGHT * len(self.mask), _LEAST_HEIGHT_PX)
-        rest = self.mask.copy()
-        for figure in explained:
-            rest[region(figure.scaled(self.scale).box())] = 0
+        rest = self._without(explained)
         if cv2.countNonZero(rest) < _LEAST_FILL * least_px**2:
             return []
         # Clothes that match the scene cut a body into pieces, one above another.
@@ -70,6 +68,21 @@ class Foreground:
                     placed = Figure(upright.x_px + x, upright.y_px + y, upright.height_px)
                     figures.append(placed.scaled(1 / self.scale))
         return sorted(figures, key=lambda figure: -figure.height_px)
+
+    def column_through(self, blob: Figure, explained: Iterable[Figure]) -> Figure:
+        """The blob with all that is above and below it: the head and legs of a hidden trunk."""
+        x, y, height = blob.scaled(self.scale)
+        _, columns = region(Figure(x, y, height).box(width=0.5))
+        filled = np.count_nonzero(self._without(explained)[:, columns], axis=1) > 1
+        rows = np.append(np.flatnonzero(filled), [y - height / 2, y + height / 2])
+        whole = Figure(x, float(rows.min() + rows.max()) / 2, float(np.ptp(rows)))
+        return whole.scaled(1 / self.scale)
+
+    def _without(self, figures: Iterable[Figure]) -> Mask:
+        rest = self.mask.copy()
+        for figure in figures:
+            rest[region(figure.scaled(self.scale).box())] = 0
+        return rest
 
 
 def _upright_part(blob: NDArray[np.bool_]) -> Figure:

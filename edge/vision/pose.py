@@ -27,6 +27,7 @@ _HEAT_REACH_CELLS = np.arange(-3, 4)
 _HEIGHT_PER_RADIUS = 1.89  # measured on walkers; the radius runs from centre to scale point
 _CROP_PER_HEIGHT = 2.5 / _HEIGHT_PER_RADIUS  # the framing that the network was trained on
 _LEAST_PRESENCE = 0.5
+_LEAST_SPAN_LEVELS = 64  # stretching further would show the network mostly noise
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +104,11 @@ def _crop(image: Image, to_frame: NDArray[np.float64]) -> Tensor:
     )
     crop = cv2.resize(crop, (_INPUT_PX, _INPUT_PX), interpolation=cv2.INTER_AREA)
     rgb = cv2.cvtColor(crop, cv2.COLOR_GRAY2RGB if image.ndim == 2 else cv2.COLOR_BGR2RGB)
-    return np.multiply(rgb, np.float32(1 / 255), dtype=np.float32)
+    # Dim and washed-out pictures are stretched towards the range that the network knows.
+    darkest, brightest, _, _ = cv2.minMaxLoc(crop[::4, ::4].reshape(_INPUT_PX // 4, -1))
+    span = max(brightest - darkest, _LEAST_SPAN_LEVELS)
+    black = min(max((darkest + brightest - span) / 2, 0), 255 - span)
+    return np.multiply(cv2.subtract(rgb, (black,) * 4), np.float32(1 / span), dtype=np.float32)
 
 
 def _sharpened(points: Tensor, heat: Tensor) -> Tensor:

@@ -31,6 +31,7 @@ class Track:
         self.tried_s = first.time_s  # when the network last looked, with success or not
         self.misses = 0
         self.crowded = False  # another person overlaps this one in the picture
+        self.vanished = False  # there is no foreground where the person should be
         self._was_crowded = False
         self._recent = [first]
         self._clothes = _clothes(image, first)
@@ -41,6 +42,7 @@ class Track:
         self.figure = Figure(x, y, max(height, self.latest.figure.height_px / _MOST_GROWTH))
         self._was_crowded |= self.crowded
         centre = None if self.crowded else foreground.centre_px(self.figure)
+        self.vanished = centre is None and not self.crowded
         if centre is not None and self._offset_px is not None:
             pull = -math.expm1(-dt_s / _FOREGROUND_PULL_S)
             self.figure = self.figure._replace(x_px=x + pull * (centre + self._offset_px - x))

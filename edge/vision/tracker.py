@@ -16,7 +16,7 @@ _DOUBTFUL_SHARE = 0.15  # of the budget goes on unpromising shapes, while people
 _SAME_PLACE = 0.12  # body heights
 _TRUNK_WIDTH = 0.45  # body heights; people whose boxes of this width overlap are crowded
 _LEAST_NEW_PRESENCE = 0.8
-_LOST_AFTER_S, _LOST_IN_CROWD_AFTER_S = 0.5, 1.5
+_VANISHED_AFTER_S, _LOST_AFTER_S = 0.5, 1.5
 _LOST_AFTER_MISSES = 3
 _STANDING_HEIGHTS_PER_S = 0.03
 _STANDING_INTERVAL_S = 0.25
@@ -66,7 +66,7 @@ class Tracker:
                     continue
                 self._doubtful_budget.spend()
             self._budget.spend()
-            self._examine(subject, image, time_s, changes)
+            self._examine(subject, image, foreground, time_s, changes)
         return changes
 
     def finish(self) -> Changes:
@@ -114,17 +114,30 @@ class Tracker:
         self, track: Track, image: Image, foreground: Foreground, time_s: float, changes: Changes
     ) -> None:
         track.tried_s = time_s
-        pose = self._network.estimate(image, time_s, track.figure, track.velocity_px_s[0] < 0)
+        # After a miss the network gets the mirror image, which it may find easier.
+        mirror = bool(track.velocity_px_s[0] < 0) != bool(track.misses % 2)
+        pose = self._network.estimate(image, time_s, track.figure, mirror)
         if pose and self._belongs_to_another(pose, track):
             pose = None
         if track.accept(pose, image, foreground):
             changes.poses.append((track, track.latest))
 
-    def _examine(self, candidate: Candidate, image: Image, time_s: float, changes: Changes) -> None:
+    def _examine(
+        self,
+        candidate: Candidate,
+        image: Image,
+        foreground: Foreground,
+        time_s: float,
+        changes: Changes,
+    ) -> None:
         speed_px_s = candidate.speed_px_s()
         # A blob seldom holds the whole body, and the network minds a tight crop most.
-        slack = (1.1, 1.5, 1.1, 2.0)[candidate.refusals % 4]
-        near = candidate.figure._replace(height_px=slack * candidate.figure.height_px)
+        near = foreground.column_through(candidate.figure, (t.figure for t in self.tracks))
+        crowded_column = bool(self.tracks) and near.height_px > 2 * candidate.figure.height_px
+        if (candidate.refusals + crowded_column) % 3 == 1:
+            near = candidate.figure
+        slack = 1.5 if candidate.refusals % 3 == 2 else 1.05
+        near = near._replace(height_px=slack * near.height_px)
         pose = self._network.estimate(image, time_s, near, speed_px_s < 0)
         if pose and pose.presence > _LEAST_NEW_PRESENCE and not self._belongs_to_another(pose):
             self._candidates.remove(candidate)
@@ -154,7 +167,7 @@ def _margin(figure: Figure, image: Image) -> float:
 
 
 def _is_over(track: Track, image: Image, time_s: float) -> bool:
-    patience_s = _LOST_IN_CROWD_AFTER_S if track.crowded else _LOST_AFTER_S
+    patience_s = _VANISHED_AFTER_S if track.vanished else _LOST_AFTER_S
     lost = track.misses >= _LOST_AFTER_MISSES and time_s - track.latest.time_s > patience_s
     shoulders_px = track.figure.y_px - 0.35 * track.figure.height_px
     return lost or _margin(track.figure, image) < 0 or shoulders_px > len(image)

@@ -60,10 +60,10 @@ def gait_template(poses: Sequence[Pose], frame_shape: tuple[int, int], loops_hz:
     gait = Gait(silhouette, phasors, posture, motion, cadence.steps_per_s, step_length)
     steps = walk.times_s[-1] * cadence.steps_per_s
     quality = min(steps / _FULL_QUALITY_STEPS, 1) * min(walk.height_px / _FULL_QUALITY_HEIGHT_PX, 1)
-    return Template("gait", EXTRACTOR, float(quality), _pack(gait))
+    return Template("gait", EXTRACTOR, float(quality), pack(gait))
 
 
-def _pack(gait: Gait) -> bytes:
+def pack(gait: Gait) -> bytes:
     parts = np.stack([gait.phasors.real, gait.phasors.imag], axis=-1)
     fields = {
         "silhouette": 255 * np.sqrt(gait.silhouette.clip(0, 1)),  # finer where limbs seldom reach

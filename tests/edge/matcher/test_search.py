@@ -1,0 +1,112 @@
+"""Search, verification and calibration, on camera gait templates of made-up statistics."""
+
+import msgspec
+import numpy as np
+import pytest
+
+from edge.gait.camera.alignment import SILHOUETTE_SHAPE
+from edge.gait.camera.joints import MOTION_SIZE, POSTURE_SIZE
+from edge.gait.camera.template import EXTRACTOR, Gait, pack
+from edge.matcher.calibration import Calibration, CalibrationError, calibrate
+from edge.matcher.scale import ScoreScale
+from edge.matcher.search import Matcher
+from edge.template import Template
+
+SHAPES = SILHOUETTE_SHAPE, (2, *SILHOUETTE_SHAPE), POSTURE_SIZE, MOTION_SIZE
+
+
+def draw(*seed):
+    rng = np.random.default_rng(seed)
+    return [rng.normal(size=shape) for shape in SHAPES]
+
+
+def sample(person, walk, coat=0.0, turn_rad=0.0):
+    """A person's own pattern, a little noise, and `coat` times a pattern that all coats share."""
+    parts = zip(draw(1, person), draw(2, person, walk), draw(3), strict=True)
+    shape, waves, posture, motion = (own + 0.4 * noise + coat * worn for own, noise, worn in parts)
+    phasors = 0.08 * (waves[0] + 1j * waves[1]) * np.exp(1j * turn_rad)
+    gait = Gait(0.5 + 0.1 * shape, phasors, 0.02 * posture, 0.02 * motion, 1.8, 0.4)
+    return Template("gait", EXTRACTOR, 1.0, pack(gait))
+
+
+def gallery(people, walks=3, coat=lambda walk: 0.0):
+    return [(f"p{p}", sample(p, walk, coat(walk))) for p in people for walk in range(walks)]
+
+
+@pytest.fixture(scope="module")
+def calibrations():
+    return calibrate(gallery(range(100, 112), 4, lambda walk: 2.0 * (walk % 2)))
+
+
+@pytest.mark.parametrize("calibrated", [False, True])
+@pytest.mark.parametrize("enrolled", [1, 2])
+def test_owners_match_and_fifty_strangers_are_unknown(calibrations, calibrated, enrolled):
+    matcher = Matcher(gallery(range(enrolled)), calibrations if calibrated else ())
+    assert matcher.identify([sample(0, 9)]).person == "p0"
+    verdicts = [matcher.identify([sample(stranger, 0)]) for stranger in range(200, 250)]
+    assert {(verdict.decision, verdict.person) for verdict in verdicts} == {("unknown", None)}
+    assert all(len(verdict.candidates) == enrolled for verdict in verdicts)
+
+
+def test_calibration_learns_from_other_people_what_a_coat_does(calibrations):
+    probes = {f"p{person}": [sample(person, 9, coat=2.0)] for person in range(8)}
+    stored = [Calibration.from_bytes(fit.to_bytes()) for fit in calibrations]
+    plain, calibrated = Matcher(gallery(range(8))), Matcher(gallery(range(8)), stored)
+    assert not any(plain.identify(probe).person for probe in probes.values())
+    assert [calibrated.identify(probe).person for probe in probes.values()] == list(probes)
+
+
+def test_turning_every_phasor_together_changes_no_score():
+    matcher = Matcher(gallery(range(3)))
+    straight, turned = (matcher.identify([sample(1, 9, turn_rad=turn)]) for turn in (0.0, 2.0))
+    assert turned.candidates[0].score == pytest.approx(straight.candidates[0].score, abs=0.1)
+
+
+def test_verification_judges_only_the_claim():
+    matcher = Matcher(gallery(range(3)))
+    assert matcher.verify("p1", [sample(1, 9)]).decision == "match"
+    wrong = matcher.verify("p2", [sample(1, 9)])
+    assert (wrong.decision, [c.person for c in wrong.candidates]) == ("unknown", ["p2"])
+    assert matcher.verify("nobody", [sample(1, 9)]).reason == "not_enrolled"
+
+
+def test_one_gait_under_two_names_matches_neither():
+    twins = [(name, sample(0, walk)) for walk, name in enumerate("ababab")]
+    verdict = Matcher(twins).identify([sample(0, 9)])
+    assert (verdict.decision, verdict.reason) == ("unknown", "ambiguous")
+
+
+def test_templates_of_another_maker_are_never_compared():
+    foreign = msgspec.structs.replace(sample(0, 0), extractor=EXTRACTOR + "-other")
+    verdict = Matcher(gallery([0])).identify([foreign])
+    assert (verdict.decision, verdict.candidates) == ("unknown", ())
+
+
+def test_arbitrary_bytes_never_match_or_raise(calibrations):
+    rng = np.random.default_rng(0)
+    size = len(sample(0, 0).data)
+    blobs = [b"", b"x", bytes(size), b"\xff" * size, *(rng.bytes(size) for _ in range(30))]
+    for matcher in (Matcher(gallery(range(3))), Matcher(gallery(range(3)), calibrations)):
+        verdicts = [matcher.identify([Template("gait", EXTRACTOR, 1.0, blob)]) for blob in blobs]
+        assert [verdict.decision for verdict in verdicts[:2]] == ["no_sample"] * 2
+        assert {verdict.decision for verdict in verdicts[2:]} == {"unknown"}
+
+
+def test_calibration_refuses_too_few_people_and_repeated_files():
+    for samples in (gallery(range(3)), gallery(range(9), walks=1) * 2):
+        with pytest.raises(CalibrationError, match="two or more samples"):
+            calibrate(samples)
+
+
+def test_a_damaged_calibration_is_refused(calibrations):
+    with pytest.raises(CalibrationError, match="cannot be read"):
+        Calibration.from_bytes(calibrations[0].to_bytes()[:-9])
+
+
+def test_the_scale_gives_true_ratios_and_the_rate_asked_for():
+    rng = np.random.default_rng(0)
+    scale = ScoreScale.fit(rng.normal(2, 1, 20_000), rng.normal(0, 1, 20_000), people=10_000)
+    assert scale.log_ratio(np.array([0.0, 1.0, 3.0])) == pytest.approx([-2, 0, 4], abs=0.15)
+    for size in (1, 50):
+        searches = scale.log_ratio(rng.normal(0, 1, (40_000, size))).max(axis=1)
+        assert (searches > scale.threshold(0.01, size)).mean() == pytest.approx(0.01, rel=0.35)
