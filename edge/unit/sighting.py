@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from edge.face.liveness import Liveness
 from edge.template import Template
 
 
@@ -13,3 +14,4 @@ class Sighting:
     prominence: float  # share of the picture filled, times seconds; orders the people in a file
     templates: tuple[Template, ...]
     reason: str | None = None  # why `templates` is empty
+    liveness: Liveness = Liveness.NO_DEPTH  # of the frames that gave the face's templates

@@ -20,6 +20,8 @@ def _lazy(name: str) -> Benchmark:
 BENCHMARKS: dict[str, Benchmark] = {
     "background": _lazy("background:speed"),
     "background_f": _lazy("background:f_measure"),
+    "face": _lazy("face:speed"),
     "lidar": _lazy("lidar:speed"),
+    "motion": _lazy("motion:accuracy"),
     "pll": _lazy("pll:speed"),
 }

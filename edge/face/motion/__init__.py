@@ -1,0 +1,1 @@
+"""How a mouth moves while it says a pass-word."""
