@@ -10,6 +10,7 @@ from edge.face.identity.best_frames import AnotherFaceError, BestFrames
 from edge.face.identity.quality import LEAST_FACE_PX
 from edge.template import Template
 from edge.unit.sighting import Sighting
+from edge.vision.face_detector import Detection
 from edge.vision.face_embedder import FaceEmbedder
 from edge.vision.face_mesh import FaceMesh
 from edge.vision.face_search import FaceSearch, is_among, prominence
@@ -98,7 +99,13 @@ class FaceWatcher:
 
     def _find_newcomers(self, frame: Frame) -> None:
         self._searched_s, self._searched_scene = frame.time_s, _thumbnail(frame.image)
-        for detection in self._search.glance(frame.image):
+        watched = len(self.faces)
+        self._take_up(self._search.close.detect(frame.image), frame)
+        if len(self.faces) == watched:  # whoever steps up goes first, and those behind next time
+            self._take_up(self._search.far.detect(frame.image), frame)
+
+    def _take_up(self, detections: list[Detection], frame: Frame) -> None:
+        for detection in detections:
             if is_among(detection, [face.mesh.square() for face in self.faces]):
                 continue
             if (mesh := self._search.settle(frame.image, detection)) is None:

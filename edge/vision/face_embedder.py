@@ -7,6 +7,7 @@ import numpy as np
 
 from edge.vision.face_crop import Transform, crop_rgb, square_at
 from edge.vision.face_mesh import FaceMesh
+from edge.vision.face_recipe import Recipe
 from edge.vision.models import identity_model, model_path, no_identity_model
 from edge.vision.network import Network, Tensor
 from hal.frames import Image
@@ -38,7 +39,7 @@ class FaceEmbedder:
 
     def embed(self, image: Image, mesh: FaceMesh, views: Sequence[View] = VIEWS) -> Tensor:
         """A vector of unit length."""
-        size, aligned = self.recipe.input_px, self.alignment(mesh)
+        size, aligned = self.recipe.input_px, alignment(self.recipe, mesh)
         outputs = []
         for side, shift, mirrored in views:
             centre = np.array([0, shift * size], np.float32) + np.float32((size - 1) / 2)
@@ -48,14 +49,15 @@ class FaceEmbedder:
             outputs.append(self._run((crop - self._mean) * np.float32(1 / self.recipe.scale)))
         return mean_direction(outputs)
 
-    def alignment(self, mesh: FaceMesh) -> Transform:
-        """The similarity that best lays the recipe's points on the mesh's."""
-        wanted = np.array(list(self.recipe.alignment.values())) @ [1, 1j]
-        found = mesh.points_px[list(self.recipe.alignment), :2] @ [1, 1j]
-        spread = wanted - wanted.mean()
-        turn = np.vdot(spread, found) / np.vdot(spread, spread)
-        shift = found.mean() - turn * wanted.mean()
-        return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
+
+def alignment(recipe: Recipe, mesh: FaceMesh) -> Transform:
+    """The similarity that best lays the recipe's points on the mesh's."""
+    wanted = np.array(list(recipe.alignment.values())) @ [1, 1j]
+    found = mesh.points_px[list(recipe.alignment), :2] @ [1, 1j]
+    spread = wanted - wanted.mean()
+    turn = np.vdot(spread, found) / np.vdot(spread, spread)
+    shift = found.mean() - turn * wanted.mean()
+    return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
 
 
 def mean_direction(vectors: Sequence[Tensor]) -> Tensor:

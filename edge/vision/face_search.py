@@ -1,7 +1,8 @@
 """Looks for faces of any size in one picture."""
 
 from collections.abc import Iterator, Sequence
-from math import ceil
+from dataclasses import replace
+from math import ceil, pi
 
 import numpy as np
 
@@ -14,6 +15,7 @@ _TILE_HALVINGS = 3  # reaches faces of 1/160 of the picture's longer side
 _LEAST_TILE_PX = 360  # a face that only a smaller tile would show is too small to recognise
 _TILE_STRIDE = 0.75
 _SURE_SCORE = 0.75
+_SURE_PRESENCE = 0.99999  # a mesh forced upright on a face that is upside down stays below this
 _SAME_FACE_REACH = 0.4  # between centres, as a share of the larger face
 _CENTRAL_REACH = 0.2  # standard deviation, as a share of the picture's longer side
 
@@ -22,11 +24,7 @@ class FaceSearch:
     def __init__(self) -> None:
         self.mesher = FaceMesher()
         # Each misses what the other finds: faces that fill the picture, and small ones.
-        self.close, self._far = FaceDetector(close=True), FaceDetector()
-
-    def glance(self, image: Image) -> list[Detection]:
-        """Faces down to a twentieth of the picture's longer side. One face may be listed twice."""
-        return self.close.detect(image) + self._far.detect(image)
+        self.close, self.far = FaceDetector(close=True), FaceDetector()
 
     def settle(self, image: Image, detection: Detection) -> FaceMesh | None:
         """A detector frames a face roughly, so the first mesh serves to frame the second."""
@@ -35,14 +33,14 @@ class FaceSearch:
 
     def every_face(self, image: Image) -> list[FaceMesh | Detection]:
         """A face that takes no mesh, as in profile or half hidden, is left as a detection."""
-        detections = self.glance(image)
+        detections = self.close.detect(image) + self.far.detect(image)
         for centre_px, side_px in _tiles(*image.shape[:2]):
-            detections += self._far.detect_around(image, centre_px, side_px)
+            detections += self.far.detect_around(image, centre_px, side_px)
         meshes: list[FaceMesh] = []
         taken: list[Detection] = []
         for detection in detections:
             if not is_among(detection, taken):
-                mesh = self.settle(image, detection)
+                mesh = self._settle_either_way_up(image, detection)
                 if mesh and not is_among(mesh.square(), taken):
                     meshes.append(mesh)
                     taken.append(mesh.square())
@@ -50,6 +48,13 @@ class FaceSearch:
             if detection.score > _SURE_SCORE and not is_among(detection, taken):
                 taken.append(detection)
         return [*meshes, *taken[len(meshes) :]]
+
+    def _settle_either_way_up(self, image: Image, detection: Detection) -> FaceMesh | None:
+        mesh = self.settle(image, detection)
+        if mesh and mesh.presence > _SURE_PRESENCE:
+            return mesh
+        turned = self.settle(image, replace(detection, roll=detection.roll + pi))
+        return turned if turned and turned.presence > _SURE_PRESENCE else mesh
 
 
 def is_among(face: Detection, others: Sequence[Detection], reach: float = _SAME_FACE_REACH) -> bool:

@@ -7,16 +7,18 @@ import numpy as np
 from edge.face.identity.quality import judge
 from edge.face.identity.template import face_template
 from edge.template import Template
-from edge.vision.face_embedder import FaceEmbedder, mean_direction
+from edge.vision.face_embedder import VIEWS, FaceEmbedder, mean_direction
 from edge.vision.face_mesh import FaceMesh
 from edge.vision.network import Tensor
 from hal.frames import Image
+
+FRAME_VIEWS = VIEWS[:2]  # frames differ in framing anyway, so each needs fewer than a photo
 
 _KEPT_FRAMES = 4
 _SHORTEST_PAUSE_S = 0.15  # frames closer in time say the same thing
 _LONGEST_PAUSE_S = 0.5  # then the face is checked to be the same one, even in a worse frame
 _WORTHWHILE_GAIN = 1.05
-_STEADY_CORRELATION = 0.85  # with the frame before; less may be a cut, or a face slid in front
+_STEADY_CORRELATION = 0.95  # with the frame before; two different faces reach about 0.9
 
 
 class AnotherFaceError(Exception):
@@ -48,7 +50,7 @@ class BestFrames:
         pause_s = _SHORTEST_PAUSE_S if wanted else _LONGEST_PAUSE_S
         if quality.reason or time_s - self._embedded_s < pause_s:
             return False
-        embedding = self._embedder.embed(image, mesh)
+        embedding = self._embedder.embed(image, mesh, FRAME_VIEWS)
         if self._kept and not self._is_same_face(embedding):
             raise AnotherFaceError
         self._embedded_s = time_s

@@ -43,6 +43,7 @@ def judge(image: Image, mesh: FaceMesh) -> Quality:
         "face_too_bright": (float((grey > _CLIPPED_LEVEL).mean()), 0.4, 0.0),
         "face_too_dark": (contrast, 6.0, 20.0),
         "face_blurred": (float(cv2.Laplacian(grey, cv2.CV_32F).std()) / contrast, 0.42, 1.0),
+        "face_unclear": (mesh.presence, 0.99, 1.0),
     }
     grades = {name: (value - bad) / (good - bad) for name, (value, bad, good) in checks.items()}
     return Quality(
