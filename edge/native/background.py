@@ -45,7 +45,8 @@ class BackgroundModel:
     def apply(self, image: Image, dt_s: float, hold: Iterable[Box] = ()) -> NDArray[np.uint8]:
         """Learn from a frame and return its cleaned mask: 255 for foreground, else 0.
 
-        Foreground in a `hold` box is never learnt. Elsewhere it is absorbed after ten seconds.
+        Foreground in a `hold` box is never learnt. Elsewhere it is absorbed after ten seconds, or
+        after as few as four if it has been there since the seed.
         """
         held = c_boxes(hold, self._shape)
         mask = np.empty(self._shape[:2], np.uint8)

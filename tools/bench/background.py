@@ -21,7 +21,7 @@ Subtractor = Callable[[Step], Image]
 
 _CLOSING = np.ones((5, 5), np.uint8)
 _SHADOW = 127  # in OpenCV's masks
-# A truth mask is 255 for foreground, 0 for background and 128 where not scored, give or take coding.
+# Truth is 255 for foreground, 0 for background and 128 where not scored, give or take coding.
 _BACKGROUND_BELOW, _FOREGROUND_ABOVE = 64, 191
 
 

@@ -17,7 +17,9 @@ _STEP_HZ = 1.9
 def speed(inputs: Inputs) -> Iterator[Result]:
     """CPU time to step one loop for each pixel of a 640x480 frame."""
     clip = clips(inputs)[-1]
-    steps = ((image / np.float32(255), dt_s) for image, dt_s in clip.frames(grey=True))
+    steps = (
+        (np.divide(image, 255, dtype=np.float32), dt_s) for image, dt_s in clip.frames(grey=True)
+    )
     first = next(steps)
     ours, peer = PhaseLockedLoops(first[0].shape, _STEP_HZ), NumpyLoops(first[0], _STEP_HZ)
     ours_ms, peer_ms = cpu_ms_each(

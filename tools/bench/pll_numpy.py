@@ -42,6 +42,8 @@ class NumpyLoops:
         _turn(seed_re, seed_im, extra_cos, extra_sin, real, imag, c)
 
         error = subtract(subtract(patch, self._mean, out=a), real, out=a)
+        self._mean += multiply(error, mean_per_s * gain_s, out=c)
+        real += multiply(error, phasor_per_s * gain_s, out=c)
         power = multiply(multiply(error, error, out=b), 4, out=b)
         power += multiply(real, real, out=c)
         power += multiply(imag, imag, out=c)
@@ -50,8 +52,6 @@ class NumpyLoops:
         detune -= multiply(pull, phasor_per_s**2 / 4 * gain_s, out=c)
         band_rad_s = math.tau * self._seed_hz * _BAND
         np.clip(detune, -band_rad_s, band_rad_s, out=detune)
-        self._mean += multiply(error, mean_per_s * gain_s, out=c)
-        real += multiply(error, phasor_per_s * gain_s, out=c)
 
         cos, sin = math.cos(self._reference_rad), math.sin(self._reference_rad)
         _turn(real, imag, weight_s * cos, -weight_s * sin, a, b, c)

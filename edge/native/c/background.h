@@ -9,8 +9,8 @@
 enum { ONE_LEVEL = 64, TOP = 255 * ONE_LEVEL }; /* means and spreads are in fixed point */
 enum { NEUTRAL = 128 };                         /* the blue and red of a grey pixel */
 enum { MOST_SPREAD = 64 * ONE_LEVEL };
-enum { BLOCK = BG_MARGIN };                /* a loop may run on to the end of a row's last block */
-enum { DOUBTFUL = 1, CERTAIN = 3 };        /* BG_EVIDENCE of a change; 0 for none */
+enum { BLOCK = BG_MARGIN };         /* a loop may run on to the end of a row's last block */
+enum { DOUBTFUL = 1, CERTAIN = 3 }; /* BG_EVIDENCE of a change; 0 for none */
 
 INLINE ptrdiff_t row_offset(const bg_model *bg, int plane, int y)
 {
@@ -57,18 +57,18 @@ INLINE int to_colour(int colour, int luma, int blue, int red, int one)
 }
 
 /* background_planes.c */
-void bg_split(const bg_model *bg, const uint8_t *image);  /* sets BG_LUMA, BG_BLUE and BG_RED */
-void bg_extend_edges(const bg_model *bg, int plane);      /* repeats them into the margin */
-void bg_expect(const bg_model *bg);                       /* sets the DUE and LIMIT planes */
+void bg_split(const bg_model *bg, const uint8_t *image); /* sets BG_LUMA, BG_BLUE and BG_RED */
+void bg_extend_edges(const bg_model *bg, int plane);     /* repeats them into the margin */
+void bg_expect(const bg_model *bg);                      /* sets the DUE and LIMIT planes */
 
 /* background_shake.c: moves the model after a shaken picture, and says whether it did. */
 int bg_follow_shake(const bg_model *bg);
 
 /* background_light.c: a sparse look at the pixels outside the last mask. */
 typedef struct {
-    int relit;     /* the light has changed, as most of the picture agrees */
-    int upheaval;  /* a third of them would now be foreground */
-    int swamped;   /* there are hardly any */
+    int relit;    /* the light has changed, as most of the picture agrees */
+    int upheaval; /* a third of them are far beyond their limits */
+    int swamped;  /* the last mask covers most of the picture */
 } bg_survey;
 bg_survey bg_survey_light(const bg_model *bg);
 void bg_relight(const bg_model *bg); /* brings the model into the picture's light */

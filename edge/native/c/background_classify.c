@@ -2,19 +2,19 @@
  *
  * Shadows and lamps scale a surface smoothly, and keep its texture and hue. So a change is CERTAIN
  * only where it brings or hides an edge, alters the hue, or is darker than a shadow. Any other
- * change, and any faint one, is DOUBTFUL. Each test has a quick first pass, and skips the blocks
- * in which that finds nothing. */
+ * change, and any faint one, is DOUBTFUL; or none, if the texture or colour of the surface plainly
+ * shows through. Each test has a quick first pass, and skips the blocks where that finds nothing.
+ */
 #include <string.h>
 
 #include "background.h"
 
-#define EDGE_SHARE 6500    /* of 65536 of the level: the step in a shadow's border stays below */
-#define EDGE_FLOOR 4       /* levels */
-#define DARKEST_SHADOW 6   /* sixteenths of the lit level */
-#define LEAST_TEXTURE 8    /* levels across two details */
-#define P_HALF 4
-#define P_RIM 2
-#define P_CW 1
+#define EDGE_SHARE 6500  /* of 65536 of the level: the step in a shadow's border stays below */
+#define EDGE_FLOOR 3     /* levels */
+#define DARKEST_SHADOW 6 /* sixteenths of the lit level */
+#define LEAST_TEXTURE 8  /* levels across two details */
+#define LEAST_COLOUR 8   /* on a greyer surface, a grey coat looks just like a shadow */
+#define HUE_SHARE 24000  /* of 65536 of a surface's colour: a shadow changes it by less */
 
 INLINE int is_blank(const uint8_t *block)
 {
@@ -71,7 +71,7 @@ KERNEL(weigh_chroma, (const bg_model *bg, int y), (bg, y))
     const uint8_t *blue = work_row(bg, BG_BLUE, y), *due_blue = work_row(bg, BG_DUE_BLUE, y);
     const uint8_t *red = work_row(bg, BG_RED, y), *due_red = work_row(bg, BG_DUE_RED, y);
     const uint8_t *limit = work_row(bg, BG_CHROMA_LIMIT, y);
-    uint8_t *strength = work_row(bg, BG_SCRATCH, y);
+    uint8_t *evidence = work_row(bg, BG_EVIDENCE, y), *strength = work_row(bg, BG_SCRATCH, y);
     uint8_t *changed = work_row(bg, BG_SCRATCH, -BG_MARGIN); /* a spare row */
     ptrdiff_t width = bg->width;
 
@@ -80,7 +80,7 @@ KERNEL(weigh_chroma, (const bg_model *bg, int y), (bg, y))
         changed[x] = change & all_if(change > limit[x]);
     }
     for (ptrdiff_t start = 0; start < width; start += BLOCK) {
-        if (is_blank(changed + start))
+        if (is_blank(changed + start) && is_blank(strength + start))
             continue;
         VECTOR_FOR (ptrdiff_t x = start; x < start + BLOCK; x++) {
             int16_t seen = luma[x] >> 1, due = due_luma[x] >> 1;
@@ -88,22 +88,26 @@ KERNEL(weigh_chroma, (const bg_model *bg, int y), (bg, y))
                                 abs16((red[x] - NEUTRAL) * due - (due_red[x] - NEUTRAL) * seen));
             int16_t certain = (changed[x] != 0) & (hue > (int16_t)(limit[x] * max16(seen, due)));
             uint8_t own = max8(changed[x], distance8(luma[x], due_luma[x]));
-            strength[x] = max8(strength[x], own & all_if(certain));
+            int16_t colour = max8(distance8(due_blue[x], NEUTRAL), distance8(due_red[x], NEUTRAL));
+            int16_t shaded = (strength[x] != 0) & (seen < due) & ((int16_t)(2 * seen) > due) &
+                             (colour >= LEAST_COLOUR) & (hue < high16(colour * seen, HUE_SHARE));
+            evidence[x] &= !shaded;
+            strength[x] = max8(strength[x] & all_if(!shaded), own & all_if(certain));
         }
     }
 }
 
-/* Blur and colour bleeding make a body too fat. Its true outline is where the change has fallen to
- * about half of what it is just inside. */
+/* Blur and colour bleeding make a body too fat. Its outline is taken to be where the change has
+ * fallen to three eighths of what it is just inside. */
 KERNEL(trim_rims, (const bg_model *bg, int y), (bg, y))
 {
     const uint8_t *strength = work_row(bg, BG_SCRATCH, y);
     uint8_t *evidence = work_row(bg, BG_EVIDENCE, y);
-    ptrdiff_t across = detail_px(bg) + P_RIM, down = across * bg->stride, width = bg->width;
+    ptrdiff_t across = detail_px(bg) + 2, down = across * bg->stride, width = bg->width;
     VECTOR_FOR (ptrdiff_t x = 0; x < width; x++) {
         uint8_t inside = max8(max8(strength[x - across], strength[x + across]),
                               max8(strength[x - down], strength[x + down]));
-        uint8_t outline = (inside >> 1) - (inside >> P_HALF);
+        uint8_t outline = (inside >> 1) - (inside >> 3);
         evidence[x] |= (strength[x] != 0) | (all_if(strength[x] > outline) & CERTAIN);
     }
 }

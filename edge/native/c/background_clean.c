@@ -1,15 +1,15 @@
 /* Turns the evidence of single pixels into solid shapes.
  *
  * A DOUBTFUL pixel is foreground if its run of changed pixels reaches a CERTAIN one in all four
- * directions: the inside of a plain coat does, and the shadow beside it does not. The top and bottom
- * of the picture count as certain, since they cut off anyone who is close. */
+ * directions: the inside of a plain coat does, and the shadow beside it does not. The top and
+ * bottom of the picture count as certain, since they cut off anyone who is close. */
 #include <string.h>
 
 #include "background.h"
 
 enum { BETWEEN = 2 }; /* BG_EVIDENCE: doubtful, but bounded above and below */
 enum { DILATE = 1, ERODE = 25 };
-#define QUORUM 12     /* of 5x5 pixels; below a half, to spare thin limbs */
+enum { QUORUM = 12 }; /* of 5x5 pixels; just below a half, to spare thin limbs */
 
 KERNEL(reach_down, (const uint8_t *evidence, const uint8_t *above, uint8_t *reached, int width),
        (evidence, above, reached, width))
@@ -19,7 +19,8 @@ KERNEL(reach_down, (const uint8_t *evidence, const uint8_t *above, uint8_t *reac
 }
 
 /* Narrows `reached` to what is also reached from below, and starts `shape` with the certain. */
-KERNEL(reach_up, (uint8_t *evidence, const uint8_t *below, uint8_t *reached, uint8_t *shape, int width),
+KERNEL(reach_up,
+       (uint8_t *evidence, const uint8_t *below, uint8_t *reached, uint8_t *shape, int width),
        (evidence, below, reached, shape, width))
 {
     VECTOR_FOR (ptrdiff_t x = 0; x < width; x++) {
@@ -57,7 +58,8 @@ KERNEL(vote_across, (const uint8_t *sums, uint8_t quorum, uint8_t *out, int widt
        (sums, quorum, out, width))
 {
     VECTOR_FOR (ptrdiff_t x = 0; x < width; x++)
-        out[x] = (uint8_t)(sums[x - 2] + sums[x - 1] + sums[x] + sums[x + 1] + sums[x + 2]) >= quorum;
+        out[x] =
+            (uint8_t)(sums[x - 2] + sums[x - 1] + sums[x] + sums[x + 1] + sums[x + 2]) >= quorum;
 }
 
 /* Sets a pixel where at least `quorum` of the 5x5 round it are set. */

@@ -8,9 +8,9 @@ enum { GRID_COLUMNS = 24, GRID_ROWS = 18, GRID = GRID_COLUMNS * GRID_ROWS, FEWES
 enum { UNIT_GAIN = 1024, MOST_GAIN = 16 * UNIT_GAIN - 1 };
 enum { DARK = 4 * ONE_LEVEL, CLIPPED = 250 * ONE_LEVEL }; /* beyond these, no gain can be read */
 enum { SENSOR_SPREAD = 2 * ONE_LEVEL };                   /* noise that dimming does not lower */
+#define SLACK 40        /* of ONE_LEVEL: the share of its limit by which a relit pixel may miss */
 #define STEADY_LEVELS 1 /* a smaller change is left to learning, so that no bias builds up */
 
-#define P_UP 2
 typedef struct {
     int gain, offset;
 } tone;
@@ -36,14 +36,15 @@ bg_survey bg_survey_light(const bg_model *bg)
     int count = open_grid(bg, at);
     bg_survey survey = {.swamped = count < GRID / 3};
     for (int c = 0; c < bg->channels; c++) {
-        const uint8_t *seen = work_row(bg, SEEN_PLANES[c], 0), *due = work_row(bg, DUE_PLANES[c], 0);
+        const uint8_t *seen = work_row(bg, SEEN_PLANES[c], 0),
+                      *due = work_row(bg, DUE_PLANES[c], 0);
         const uint8_t *limit = work_row(bg, LIMIT_PLANES[c], 0);
         int up = 0, down = 0, changed = 0, clipped = 0;
         for (int i = 0; i < count; i++) {
             int change = seen[at[i]] - due[at[i]];
             up += change > STEADY_LEVELS;
             down += change < -STEADY_LEVELS;
-            changed += abs(change) > P_UP * limit[at[i]];
+            changed += abs(change) > 2 * limit[at[i]];
             clipped += MIN(seen[at[i]], due[at[i]]) * ONE_LEVEL >= CLIPPED;
         }
         survey.relit |= 2 * MAX(up, down) > count - clipped && 2 * abs(up - down) > MAX(up, down);
@@ -72,7 +73,8 @@ INLINE int toned(int value, tone light)
 }
 
 /* Sets each sample's error under the tone, and returns their median. */
-static int misfit(const int16_t *learnt, const int16_t *seen, int count, tone light, int16_t *errors)
+static int misfit(const int16_t *learnt, const int16_t *seen, int count, tone light,
+                  int16_t *errors)
 {
     for (int i = 0; i < count; i++)
         errors[i] = abs(seen[i] - toned(learnt[i], light));
@@ -99,7 +101,8 @@ static tone fit_tone(const int16_t *learnt, const int16_t *seen, int count)
             sum_xx += learnt[i] * learnt[i];
             sum_xy += learnt[i] * seen[i];
         }
-    int64_t slope = UNIT_GAIN * (near * sum_xy - sum_x * sum_y) / (near * sum_xx - sum_x * sum_x + 1);
+    int64_t slope =
+        UNIT_GAIN * (near * sum_xy - sum_x * sum_y) / (near * sum_xx - sum_x * sum_x + 1);
     /* Noise flattens the line through a plain scene, which would wipe the model's detail. */
     slope = MIN(MAX(slope, ratio.gain / 2), MIN(2 * ratio.gain, MOST_GAIN));
     tone line = {(int)slope, (int)((sum_y - slope * sum_x / UNIT_GAIN) / near)};
@@ -126,10 +129,11 @@ static tone fit_colour(const bg_model *bg, const ptrdiff_t *at, int count, int c
 
 /* A pixel in plain view follows the tone only as far as the picture bears it out: the sky does not
  * dim with the ground, and what was clipped may be clipped still. A covered one must trust it. */
-INLINE int relit(int learnt, int seen, int covered, tone light)
+INLINE int relit(int learnt, int seen, int limit, int covered, tone light)
 {
     int lit = toned(learnt, light), low = MIN(lit, learnt), high = MAX(lit, learnt);
-    int borne_out = MIN(MAX(seen, low), high);
+    int slack = limit * SLACK, near = MIN(MAX(lit, seen - slack), seen + slack);
+    int borne_out = MIN(MAX(near, low), high);
     return covered ? lit : borne_out;
 }
 
@@ -137,9 +141,10 @@ KERNEL(relight_grey_row, (const bg_model *bg, int y, tone light), (bg, y, light)
 {
     const uint8_t *seen = work_row(bg, BG_LUMA, y), *mask = work_row(bg, BG_MASK, y);
     int16_t *mean = model_row(bg, BG_LUMA_MEAN, y);
+    const uint8_t *limit = work_row(bg, BG_LUMA_LIMIT, y);
     ptrdiff_t width = bg->width;
     VECTOR_FOR (ptrdiff_t x = 0; x < width; x++)
-        mean[x] = relit(mean[x], seen[x] * ONE_LEVEL, mask[x], light);
+        mean[x] = relit(mean[x], seen[x] * ONE_LEVEL, limit[x], mask[x], light);
 }
 
 /* Sensors clip blue, green and red one by one, so the model is relit in those. */
@@ -150,10 +155,12 @@ KERNEL(relight_colour_row, (const bg_model *bg, int y, const tone *lights), (bg,
     int16_t *luma = model_row(bg, BG_LUMA_MEAN, y);
     int16_t *blue = model_row(bg, BG_BLUE_MEAN, y), *red = model_row(bg, BG_RED_MEAN, y);
     tone on_b = lights[0], on_g = lights[1], on_r = lights[2];
+    const uint8_t *limit = work_row(bg, BG_LUMA_LIMIT, y);
     ptrdiff_t width = bg->width;
-#define RELIT(colour, light)                                                                  \
-    relit(to_colour(colour, luma[x], blue[x], red[x], ONE_LEVEL),                             \
-          to_colour(colour, seen_luma[x], seen_blue[x], seen_red[x], 1) * ONE_LEVEL, mask[x], light)
+#define RELIT(colour, light)                                                                       \
+    relit(to_colour(colour, luma[x], blue[x], red[x], ONE_LEVEL),                                  \
+          to_colour(colour, seen_luma[x], seen_blue[x], seen_red[x], 1) * ONE_LEVEL, limit[x],     \
+          mask[x], light)
     VECTOR_FOR (ptrdiff_t x = 0; x < width; x++) {
         int b = RELIT(0, on_b), g = RELIT(1, on_g), r = RELIT(2, on_r);
         luma[x] = (b + 2 * g + r + 2) >> 2;

@@ -5,10 +5,10 @@
 
 /* A pixel has changed when it is further from its mean than so many quarters of its spread (a
  * spread is 0.8 standard deviations), plus a floor in levels for coding noise. */
-#define LUMA_QUARTERS 11
-#define LUMA_FLOOR 4
+#define LUMA_QUARTERS 10
+#define LUMA_FLOOR 3
 #define CHROMA_QUARTERS 14
-#define CHROMA_FLOOR 3
+#define CHROMA_FLOOR 4
 enum { EXTENSION_PX = 4 };
 
 KERNEL(split_row, (const uint8_t *bgr, uint8_t *luma, uint8_t *blue, uint8_t *red, int width),

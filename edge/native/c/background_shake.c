@@ -7,7 +7,7 @@
 /* The pictures are compared on probes of one block each, scattered down four upright strips. */
 enum { STRIPS = 4, STRIP_PROBES = 48, REACH_DETAILS = 4 };
 enum { QUIET_LEVELS = 4, MOST_LEVELS = 28 }; /* noise costs nothing, and no pixel costs much */
-#define LEAST_SAVING 64                     /* levels, in each strip */
+#define LEAST_SAVING 64                      /* levels, in each strip */
 
 typedef struct {
     int right_px, down_px;
@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     const uint8_t *seen, *due, *mask;
     ptrdiff_t stride, diagonal;
+    int spacing; /* rows from one probe to the next in its strip */
     ptrdiff_t at[STRIPS][STRIP_PROBES];
 } probes;
 
@@ -23,17 +24,18 @@ static const shift IN_PLACE = {0, 0};
 
 /* Compares diagonal slopes, which shadows and lighting hardly change, outside the last mask.
  * A slope wraps round in its byte; that only hides the odd extreme edge. */
-KERNEL(compare_strip, (const probes *grid, int strip, shift by, int *total),
-       (grid, strip, by, total))
+KERNEL(compare_strip, (const probes *grid, int strip, int row, shift by, int *total),
+       (grid, strip, row, by, total))
 {
     ptrdiff_t diagonal = grid->diagonal, moved = by.down_px * grid->stride + by.right_px;
     const uint8_t *seen = grid->seen + moved, *due = grid->due, *mask = grid->mask;
     uint16_t lanes[BLOCK] = {0};
     for (int probe = 0; probe < STRIP_PROBES; probe++) {
-        ptrdiff_t start = grid->at[strip][probe];
+        ptrdiff_t start = grid->at[strip][probe] + row * grid->stride;
         VECTOR_FOR (ptrdiff_t x = start; x < start + BLOCK; x++) {
             uint8_t slope = seen[x + diagonal] - seen[x] - due[x + diagonal] + due[x];
-            uint8_t cost = min8(max8(min8(slope, -slope), QUIET_LEVELS), MOST_LEVELS) - QUIET_LEVELS;
+            uint8_t cost =
+                min8(max8(min8(slope, -slope), QUIET_LEVELS), MOST_LEVELS) - QUIET_LEVELS;
             lanes[x - start] += (uint8_t)(cost & (uint8_t)(mask[x] - 1));
         }
     }
@@ -46,7 +48,7 @@ static int mismatch(const probes *grid, shift by, int give_up)
 {
     int total = 0;
     for (int strip = 0; strip < STRIPS && total < give_up; strip++)
-        compare_strip(grid, strip, by, &total);
+        compare_strip(grid, strip, 0, by, &total);
     return total;
 }
 
@@ -62,15 +64,18 @@ static int fits_sharply(const probes *grid, int step_px, int in_place)
 }
 
 /* Whether `by` beats `rival` in strips that lie apart. Else the model would slide along a straight
- * edge, or follow a walker who was in its first picture across a plain wall. */
+ * edge, or follow a walker who was in its first picture across a plain wall. It looks at every
+ * row, since a shift can also win by hiding a new edge between two probes. */
 static int wins_widely(const probes *grid, shift by, shift rival)
 {
     int first = STRIPS, last = 0;
     for (int strip = 0; strip < STRIPS; strip++) {
         int own = 0, rivals = 0;
-        compare_strip(grid, strip, by, &own);
-        compare_strip(grid, strip, rival, &rivals);
-        if (own < rivals - rivals / 8 - LEAST_SAVING) {
+        for (int row = 0; row < grid->spacing; row++) {
+            compare_strip(grid, strip, row, by, &own);
+            compare_strip(grid, strip, row, rival, &rivals);
+        }
+        if (own < rivals - rivals / 8 - grid->spacing * LEAST_SAVING) {
             first = MIN(first, strip);
             last = strip;
         }
@@ -89,13 +94,14 @@ static shift find_shift(const bg_model *bg)
         .due = work_row(bg, BG_DUE_LUMA, 0),
         .mask = work_row(bg, BG_MASK, 0),
         .stride = bg->stride,
+        .spacing = (rows + STRIP_PROBES - 1) / STRIP_PROBES,
         .diagonal = span * (bg->stride + 1),
     };
     int sway = MAX((columns + BLOCK) / STRIPS - BLOCK, 0);
     for (int strip = 0; strip < STRIPS; strip++)
         for (int probe = 0; probe < STRIP_PROBES; probe++) {
             int x = strip * (columns - sway) / (STRIPS - 1) + sway * (3 * probe % 8) / 7;
-            int y = (probe * STRIPS + strip) * rows / (STRIPS * STRIP_PROBES);
+            int y = (probe * STRIPS + strip) * (rows - grid.spacing) / (STRIPS * STRIP_PROBES);
             grid.at[strip][probe] = (reach + y) * grid.stride + reach + x;
         }
 
@@ -112,9 +118,9 @@ static shift find_shift(const bg_model *bg)
                 best = (shift){right, down};
             }
         }
-    if (!wins_widely(&grid, best, (shift){0, best.down_px}))
+    if (best.right_px && !wins_widely(&grid, best, (shift){0, best.down_px}))
         best.right_px = 0;
-    if (!wins_widely(&grid, best, (shift){best.right_px, 0}))
+    if (best.down_px && !wins_widely(&grid, best, (shift){best.right_px, 0}))
         best.down_px = 0;
     return best;
 }
@@ -129,7 +135,8 @@ static void open_rim(const bg_model *bg, pixel_box rim)
             const int16_t *mean = model_row(bg, MEAN_PLANES[c], y);
             int16_t *spread = model_row(bg, SPREAD_PLANES[c], y);
             for (int x = rim.x0; x < rim.x1; x++)
-                spread[x] = MAX(spread[x], MIN(abs(seen[x] * ONE_LEVEL - mean[x]) / 3, MOST_SPREAD));
+                spread[x] =
+                    MAX(spread[x], MIN(abs(seen[x] * ONE_LEVEL - mean[x]) / 2, MOST_SPREAD));
         }
 }
 
