@@ -19,22 +19,33 @@ _LEAST_DISTANCE = 1e-3
 
 @dataclass(frozen=True)
 class Projection:
-    """Centres a block, and shrinks the directions in which one person's samples differ."""
+    """Centres a block, and shrinks the directions in which one person's samples differ.
+
+    Projected rows are compared by direction. Two samples from a camera or a view that the
+    calibration never saw lie far out in the same direction, whoever they show, so a row that lies
+    beyond `radius` keeps that excess as its length, and as a probe is further from everybody.
+    """
 
     mean: Rows
-    matrix: Rows
+    axes: Rows  # one a row
+    gains: Rows  # along each axis, 0 to 1
+    radius: float = np.inf
 
     @classmethod
     def fit(cls, block: Block, people: Sequence[Rows]) -> Self:
         means = np.array([rows.mean(axis=0) for rows in people])
         deviations = np.concatenate([rows - mean for rows, mean in zip(people, means, strict=True)])
-        variances, axes = np.linalg.eigh(deviations.conj().T @ deviations / len(deviations))
-        floor = block.shrinkage * variances.mean() + np.finfo(np.float32).eps ** 2
-        matrix = axes / np.sqrt(variances.clip(min=0) + floor)
-        return cls(means.mean(axis=0), matrix.astype(means.dtype))
+        _, lengths, axes = np.linalg.svd(deviations, full_matrices=False)
+        floor = block.shrinkage * (lengths**2).sum() / deviations.shape[1] + 1e-20
+        return cls(means.mean(axis=0), axes, np.sqrt(floor / (lengths**2 + floor)))
+
+    def whiten(self, rows: Rows) -> Rows:
+        centred = rows - self.mean
+        return centred - ((centred @ self.axes.conj().T) * (1 - self.gains)) @ self.axes
 
     def __call__(self, rows: Rows) -> Rows:
-        return _unit((rows - self.mean) @ self.matrix)
+        whitened = self.whiten(rows)
+        return _unit(whitened) * np.maximum(_lengths(whitened) / self.radius, 1)
 
 
 @dataclass(frozen=True)
@@ -71,19 +82,32 @@ class Metric:
 
     def average(self, samples: Embedded, members: Sequence[Sequence[int]]) -> Embedded:
         """One row for each list of `members`: what stands for a person in a gallery."""
-        means = {
+        return {
             name: np.array([rows[list(indices)].mean(axis=0) for indices in members])
             for name, rows in samples.items()
         }
-        return {name: _unit(rows) for name, rows in means.items()} if self.projections else means
 
     def similarity(self, probes: Embedded, gallery: Embedded) -> Scores:
         """Probes by people. Logarithms let blocks add up whatever their units."""
         logs = [
-            weight * np.log(_squared_distance(probes[name], gallery[name]) + _LEAST_DISTANCE)
+            weight * np.log(self._distance(probes[name], gallery[name]) + _LEAST_DISTANCE)
             for name, weight in self._weights().items()
         ]
         return np.asarray(-np.sum(logs, axis=0), dtype=np.float64)
+
+    def _distance(self, left: Rows, right: Rows) -> Rows:
+        """Squared. For phasors it is Procrustes': what no rotation or scaling takes away."""
+        products = left @ right.conj().T
+        left_lengths, right_lengths = _lengths(left), _lengths(right).T
+        if np.iscomplexobj(left):
+            distance = 1 - np.abs(products / (left_lengths * right_lengths)) ** 2
+        elif self.projections:
+            distance = 2 - 2 * products / (left_lengths * right_lengths)
+        else:
+            distance = left_lengths**2 + right_lengths**2 - 2 * products
+        if self.projections:
+            distance *= left_lengths**2
+        return np.asarray(distance.clip(min=0))
 
 
 def index_ranges(people: Iterable[Sized]) -> list[range]:
@@ -91,17 +115,10 @@ def index_ranges(people: Iterable[Sized]) -> list[range]:
     return [range(*ends) for ends in pairwise(accumulate(map(len, people), initial=0))]
 
 
+def _lengths(rows: Rows) -> Rows:
+    """As a column."""
+    return np.asarray(np.sqrt(np.vecdot(rows, rows).real)[:, None].clip(min=1e-12))
+
+
 def _unit(rows: Rows) -> Rows:
-    unit: Rows = rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(min=1e-12)
-    return unit
-
-
-def _squared_distance(left: Rows, right: Rows) -> Rows:
-    """Euclidean for real rows; for phasors, Procrustes: what no rotation or scaling removes."""
-    distance: Rows
-    if np.iscomplexobj(left):
-        distance = 1 - np.abs(_unit(left) @ _unit(right).conj().T) ** 2
-    else:
-        lengths = np.einsum("ij,ij->i", left, left)[:, None] + np.einsum("ij,ij->i", right, right)
-        distance = lengths - 2 * left @ right.T
-    return np.asarray(distance.clip(min=0))
+    return rows / _lengths(rows)

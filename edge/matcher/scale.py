@@ -1,5 +1,6 @@
 """From a similarity to a log-likelihood ratio, and from a false-accept rate to a threshold."""
 
+from math import hypot, sqrt
 from statistics import NormalDist
 from typing import Self
 
@@ -13,36 +14,72 @@ _NORMAL = NormalDist()
 # The tail is fitted between these quantiles of the impostors' scores: false accepts happen there,
 # and the bulk has another shape.
 _TAIL_QUANTILES = (0.8, 0.9, 0.95, 0.975, 0.99, 0.995, 0.999)
+_USUAL_LEVEL_SPREADS = 1.5
 _NEWTON_STEPS = 30
 _SLOPE_PENALTY = 1e-3  # keeps the slope finite when a small site's scores do not overlap
 
 
 class ScoreScale(msgspec.Struct, frozen=True):
-    """`slope` and `offset` give the ratio; the tail is a normal fitted to impostors' similarity."""
+    """`slope` and `offset` give the ratio; the tail is a normal fitted to impostors' similarity.
+
+    A noisy probe is unlike everybody, and a bland one is like everybody. That level varies by
+    `probe_spread` about `typical`, and a probe's similarity to the rest of the gallery shows it.
+    The tail describes what is left once the level is known.
+    """
 
     slope: float
     offset: float
     tail_centre: float
     tail_spread: float
+    typical: float = 0.0
+    probe_spread: float = 0.0
 
-    def log_ratio(self, similarity: Scores) -> Scores:
-        return self.slope * similarity + self.offset
+    def log_ratios(self, similarities: Scores) -> Scores:
+        """From one probe's similarity to each person of a gallery."""
+        others = len(similarities) - 1
+        level = (similarities.sum() - similarities) / max(others, 1) - self.typical
+        # Both limits err towards refusing. A probe far from everybody, such as the only one seen
+        # head-on, is lifted only a little; one much too close to everybody is brought right down.
+        usual = _USUAL_LEVEL_SPREADS * self.probe_spread
+        by_chance = usual + self.tail_spread / sqrt(max(others, 1))
+        shift = self._trust(others) * level.clip(-usual, by_chance) + (level - by_chance).clip(
+            min=0
+        )
+        return self.slope * (similarities - shift * bool(others)) + self.offset
 
-    def threshold(self, false_accept_rate: float, comparisons: int) -> float:
+    def threshold(self, false_accept_rate: float, comparisons: int, enrolled: int) -> float:
         """The log ratio that a stranger reaches that often, given so many people to resemble."""
         deviations = -_NORMAL.inv_cdf(false_accept_rate / comparisons)
-        similarity = self.tail_centre + deviations * self.tail_spread
+        unknown_level = self.probe_spread * sqrt(1 - self._trust(enrolled - 1))
+        similarity = self.tail_centre + deviations * hypot(self.tail_spread, unknown_level)
         # Evidence that favours "somebody else" is never a match, however loose the rate.
         return max(self.slope * similarity + self.offset, 0.0)
 
+    def _trust(self, others: int) -> float:
+        """How much of a probe's level so many other people reveal, from 0 to 1."""
+        revealed = others * self.probe_spread**2
+        return revealed / (revealed + self.tail_spread**2)
+
     @classmethod
-    def fit(cls, genuine: Scores, impostor: Scores, people: int) -> Self:
-        slope, offset = _logistic_regression(genuine, impostor)
+    def fit(cls, genuine: Scores, impostors: Scores, people: int) -> Self:
+        """A row of `impostors` is one probe against several other people.
+
+        `genuine` has the same probes against their owners, and NaN where there is no other sample.
+        """
+        levels = impostors.mean(axis=1)
+        typical, others = float(levels.mean()), impostors.shape[1]
+        noise = impostors.var(axis=1, ddof=1).mean() / others
+        probe_spread = sqrt(max(levels.var() - noise, 0))
+        trust = probe_spread**2 / (probe_spread**2 + noise + 1e-12)
+        rest = (others * levels[:, None] - impostors) / (others - 1)
+        impostor = (impostors - trust * (rest - typical)).ravel()
+        genuine = (genuine - trust * (levels - typical))[np.isfinite(genuine)]
         deviations = [_NORMAL.inv_cdf(quantile) for quantile in _TAIL_QUANTILES]
         spread, centre = np.polyfit(deviations, np.quantile(impostor, _TAIL_QUANTILES), 1)
         # A few people seldom include a pair of look-alikes, so widen by one standard error.
-        spread = max(spread, impostor.std()) * (1 + 1 / np.sqrt(2 * people))
-        return cls(slope, offset, float(centre), float(spread))
+        spread = max(spread, 1e-6) * (1 + 1 / sqrt(2 * people))
+        line = _logistic_regression(genuine, impostor)
+        return cls(*line, float(centre), float(spread), typical, probe_spread)
 
 
 def _logistic_regression(genuine: Scores, impostor: Scores) -> tuple[float, float]:

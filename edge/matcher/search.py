@@ -7,7 +7,6 @@ import numpy as np
 
 from edge.matcher.calibration import Calibration
 from edge.matcher.metric import Metric, index_ranges
-from edge.matcher.scale import Scores
 from edge.matcher.scheme import Features, Scheme
 from edge.matcher.schemes import by_extractor, decode
 from edge.template import Template
@@ -36,24 +35,19 @@ class _Gallery:
         self._people = self._metric.average(samples, index_ranges(people.values()))
 
     def decide(self, probe: Features, top: int, claimed: str | None) -> Verdict:
-        rows = slice(None)
+        similarities = self._metric.similarity(self._metric.embed([probe]), self._people)[0]
+        names, scores = self.names, self._scale.log_ratios(similarities)
         if claimed is not None:
-            rows = slice(self.rows[claimed], self.rows[claimed] + 1)
-        names, scores = self.names[rows], self._scores(probe, rows)
+            names, scores = [claimed], scores[[self.rows[claimed]]]
         order = np.argsort(-scores, kind="stable")
         candidates = tuple(Candidate(names[i], float(scores[i])) for i in order[:top])
-        threshold = self._scale.threshold(self.false_accept_rate, len(names))
+        threshold = self._scale.threshold(self.false_accept_rate, len(names), len(self.names))
         best, *runner_up = scores[order[:2]]
         if not best > threshold:
             return Verdict("unknown", None, "below_threshold", candidates)
         if runner_up and runner_up[0] > max(threshold, best - _LEAST_LEAD):
             return Verdict("unknown", None, "ambiguous", candidates)
         return Verdict("match", names[order[0]], "above_threshold", candidates)
-
-    def _scores(self, probe: Features, rows: slice) -> Scores:
-        people = {name: block[rows] for name, block in self._people.items()}
-        similarity = self._metric.similarity(self._metric.embed([probe]), people)
-        return self._scale.log_ratio(similarity[0])
 
 
 class Matcher:

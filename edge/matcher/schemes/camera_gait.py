@@ -1,5 +1,6 @@
 """How a camera's gait templates are compared."""
 
+import cv2
 import numpy as np
 
 from edge.gait.camera.template import FAMILY, unpack
@@ -7,6 +8,7 @@ from edge.matcher.scale import ScoreScale
 from edge.matcher.scheme import Block, Features, Scheme
 
 _HEAD_ROWS = 8  # head and shoulders, which a coat or a bag changes least
+_HIP_ROW, _LEGS_FROM_ROW = 18, 22
 _PACE_WEIGHT = 0.1  # body heights of joint motion that count as much as a factor of e in pace
 
 
@@ -18,6 +20,8 @@ def _decode(data: bytes) -> Features:
     real = {
         "silhouette": silhouette,
         "head": silhouette[:_HEAD_ROWS],
+        "legs": silhouette[_LEGS_FROM_ROW:],
+        "contour": (silhouette - cv2.GaussianBlur(silhouette, (0, 0), 1.5))[:_HIP_ROW],
         "posture": gait.posture,
         "motion": np.concatenate([gait.motion, pace]),
     }
@@ -29,12 +33,17 @@ CAMERA_GAIT = Scheme(
     family=FAMILY,
     decode=_decode,
     blocks=(
-        Block("silhouette", default_weight=1.0, calibrated_weight=1.0, shrinkage=1.0),
-        Block("head", default_weight=1.0, calibrated_weight=0.0, shrinkage=1.0),
-        Block("phasors", default_weight=1.0, calibrated_weight=2.0, shrinkage=1.0),
-        Block("posture", default_weight=1.0, calibrated_weight=0.5, shrinkage=0.01),
-        Block("motion", default_weight=0.0, calibrated_weight=0.5, shrinkage=0.1),
+        Block("silhouette", default_weight=0.0, calibrated_weight=1.0, shrinkage=1.0),
+        Block("contour", default_weight=1.3, calibrated_weight=0.0, shrinkage=1.0),
+        Block("head", default_weight=0.7, calibrated_weight=0.2, shrinkage=1.0),
+        Block("legs", default_weight=0.0, calibrated_weight=0.3, shrinkage=1.0),
+        Block("phasors", default_weight=1.3, calibrated_weight=2.5, shrinkage=1.0),
+        Block("posture", default_weight=0.7, calibrated_weight=0.5, shrinkage=0.01),
+        Block("motion", default_weight=0.0, calibrated_weight=0.25, shrinkage=0.1),
     ),
-    default_scale=ScoreScale(slope=1.0, offset=0.0, tail_centre=2.0, tail_spread=1.5),
+    # Measured on real strangers filmed in the same scene as the gallery, who come closest.
+    default_scale=ScoreScale(
+        slope=2.0, offset=-8.6, tail_centre=2.2, tail_spread=1.4, typical=1.75, probe_spread=1.05
+    ),
     false_accept_rate=0.01,
 )

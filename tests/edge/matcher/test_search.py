@@ -105,8 +105,14 @@ def test_a_damaged_calibration_is_refused(calibrations):
 
 def test_the_scale_gives_true_ratios_and_the_rate_asked_for():
     rng = np.random.default_rng(0)
-    scale = ScoreScale.fit(rng.normal(2, 1, 20_000), rng.normal(0, 1, 20_000), people=10_000)
-    assert scale.log_ratio(np.array([0.0, 1.0, 3.0])) == pytest.approx([-2, 0, 4], abs=0.15)
-    for size in (1, 50):
-        searches = scale.log_ratio(rng.normal(0, 1, (40_000, size))).max(axis=1)
-        assert (searches > scale.threshold(0.01, size)).mean() == pytest.approx(0.01, rel=0.35)
+
+    def strangers(probes, people):
+        return rng.normal(0, 1, (probes, 1)) + rng.normal(0, 1, (probes, people))
+
+    impostors = strangers(1000, 400)
+    scale = ScoreScale.fit(impostors[:, 0] + 2, impostors[:, 1:], people=400)
+    among_many = scale.log_ratios(np.r_[0.0, 1.0, 3.0, np.zeros(400)])
+    assert among_many[:3] == pytest.approx([-2, 0, 4], abs=0.3)
+    for size in (1, 4, 50):
+        best = np.array([scale.log_ratios(row).max() for row in strangers(8000, size)])
+        assert 0.004 < (best > scale.threshold(0.01, size, size)).mean() < 0.012
