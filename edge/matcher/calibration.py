@@ -82,8 +82,11 @@ def _fit(extractor: str, scheme: Scheme, people: Sequence[list[Features]]) -> Ca
             "one person's samples are no more alike than different people's; "
             "check that each has the right name"
         )
-    fitted = Metric.fit(scheme, people).projections or {}
-    projections = {name: replace(p, radius=trial.radii[name]) for name, p in fitted.items()}
+    projections = Metric.fit(scheme, people).projections or {}
+    if scheme.depends_on_view:
+        projections = {
+            name: replace(p, radius=trial.radii[name]) for name, p in projections.items()
+        }
     return Calibration(extractor, projections, scale)
 
 

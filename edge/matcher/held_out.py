@@ -66,7 +66,7 @@ def _scores(
     come in the same conditions. Averaging all of somebody's samples would hide that."""
 
     def sitting(samples: Sequence[int]) -> Sequence[int]:
-        start = rng.integers(max(len(samples) - _ENROLLED_SAMPLES, 0) + 1)
+        start = int(rng.integers(max(len(samples) - _ENROLLED_SAMPLES, 0) + 1))
         return samples[start : start + _ENROLLED_SAMPLES]
 
     members = index_ranges(people)

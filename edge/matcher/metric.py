@@ -23,7 +23,7 @@ class Projection:
 
     Projected rows are compared by direction. Two samples from a camera or a view that the
     calibration never saw lie far out in the same direction, whoever they show, so a row that lies
-    beyond `radius` keeps that excess as its length, and as a probe is further from everybody.
+    beyond `radius` keeps that excess as its length, and two such rows count as further apart.
     """
 
     mean: Rows
@@ -41,7 +41,8 @@ class Projection:
 
     def whiten(self, rows: Rows) -> Rows:
         centred = rows - self.mean
-        return centred - ((centred @ self.axes.conj().T) * (1 - self.gains)) @ self.axes
+        removed = (centred @ self.axes.conj().T) * (1 - self.gains)
+        return np.asarray(centred - removed @ self.axes)
 
     def __call__(self, rows: Rows) -> Rows:
         whitened = self.whiten(rows)
@@ -82,8 +83,14 @@ class Metric:
 
     def average(self, samples: Embedded, members: Sequence[Sequence[int]]) -> Embedded:
         """One row for each list of `members`: what stands for a person in a gallery."""
+
+        def means(rows: Rows) -> Rows:
+            return np.array([rows[list(indices)].mean(axis=0) for indices in members])
+
+        if not self.projections:
+            return {name: means(rows) for name, rows in samples.items()}
         return {
-            name: np.array([rows[list(indices)].mean(axis=0) for indices in members])
+            name: _unit(means(_unit(rows))) * means(_lengths(rows))
             for name, rows in samples.items()
         }
 
@@ -106,7 +113,9 @@ class Metric:
         else:
             distance = left_lengths**2 + right_lengths**2 - 2 * products
         if self.projections:
-            distance *= left_lengths**2
+            # One factor for each probe, so that it changes the decision and never the order.
+            nearest_lengths = right_lengths.T[distance.argmin(axis=1)]
+            distance *= np.minimum(left_lengths, nearest_lengths) ** 2
         return np.asarray(distance.clip(min=0))
 
 

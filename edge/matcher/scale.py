@@ -45,7 +45,7 @@ class ScoreScale(msgspec.Struct, frozen=True):
         shift = self._trust(others) * level.clip(-usual, by_chance) + (level - by_chance).clip(
             min=0
         )
-        return self.slope * (similarities - shift * bool(others)) + self.offset
+        return np.asarray(self.slope * (similarities - shift * bool(others)) + self.offset)
 
     def threshold(self, false_accept_rate: float, comparisons: int, enrolled: int) -> float:
         """The log ratio that a stranger reaches that often, given so many people to resemble."""

@@ -34,3 +34,4 @@ class Scheme:
     blocks: tuple[Block, ...]
     default_scale: ScoreScale
     false_accept_rate: float  # of one search or one verification
+    depends_on_view: bool = False  # so a calibration must be wary of views that it never saw

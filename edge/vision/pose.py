@@ -108,7 +108,10 @@ def _crop(image: Image, to_frame: NDArray[np.float64]) -> Tensor:
     darkest, brightest, _, _ = cv2.minMaxLoc(crop[::4, ::4].reshape(_INPUT_PX // 4, -1))
     span = max(brightest - darkest, _LEAST_SPAN_LEVELS)
     black = min(max((darkest + brightest - span) / 2, 0), 255 - span)
-    return np.multiply(cv2.subtract(rgb, (black,) * 4), np.float32(1 / span), dtype=np.float32)
+    picture = rgb.astype(np.float32)
+    picture -= black
+    picture *= 1 / span
+    return picture
 
 
 def _sharpened(points: Tensor, heat: Tensor) -> Tensor:

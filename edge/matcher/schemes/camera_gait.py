@@ -46,4 +46,5 @@ CAMERA_GAIT = Scheme(
         slope=2.0, offset=-8.6, tail_centre=2.2, tail_spread=1.4, typical=1.75, probe_spread=1.05
     ),
     false_accept_rate=0.01,
+    depends_on_view=True,
 )

@@ -72,7 +72,7 @@ def test_verification_judges_only_the_claim():
 
 def test_one_gait_under_two_names_matches_neither():
     twins = [(name, sample(0, walk)) for walk, name in enumerate("ababab")]
-    verdict = Matcher(twins).identify([sample(0, 9)])
+    verdict = Matcher(twins + gallery(range(1, 9))).identify([sample(0, 9)])
     assert (verdict.decision, verdict.reason) == ("unknown", "ambiguous")
 
 
