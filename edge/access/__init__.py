@@ -1,0 +1,1 @@
+"""The door's rules: a pure state machine on an injected clock."""
