@@ -6,7 +6,7 @@
 #define SEED_LUMA_SPREAD 3 /* levels */
 #define SEED_CHROMA_SPREAD 2
 #define SEED_TEXTURE 4     /* eighths of the mean difference from the eight neighbours */
-#define LEARN_EVERY_S 0.19 /* at any frame rate; more often only while the model is young */
+#define LEARN_EVERY_S 0.24 /* at any frame rate; more often only while the model is young */
 #define SETTLE_S 0.5       /* the least time between two fresh starts */
 #define STEP_DETAILS 12    /* how far a walker's outline may move in a frame */
 

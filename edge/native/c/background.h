@@ -38,6 +38,14 @@ static const int SPREAD_PLANES[] = {BG_LUMA_SPREAD, BG_CHROMA_SPREAD, BG_CHROMA_
 /* Edges widen with the picture: 1 below 320 pixels on the shorter side, and at most 3. */
 INLINE int detail_px(const bg_model *bg) { return MIN(1 + MIN(bg->width, bg->height) / 320, 3); }
 
+/* A new frame is seldom in the cache, and the processor fetches it too late by itself. */
+enum { PREFETCH_ROWS = 3 };
+INLINE void prefetch(const uint8_t *start, size_t size)
+{
+    for (size_t at = 0; at < size; at += 64)
+        __builtin_prefetch(start + at);
+}
+
 /* Arithmetic that stays narrow, so that a vector holds as many pixels as it can. */
 INLINE uint8_t min8(uint8_t a, uint8_t b) { return MIN(a, b); }
 INLINE uint8_t max8(uint8_t a, uint8_t b) { return MAX(a, b); }
@@ -62,7 +70,7 @@ void bg_extend_edges(const bg_model *bg, int plane);     /* repeats them into th
 void bg_expect(const bg_model *bg);                      /* sets the DUE and LIMIT planes */
 
 /* background_shake.c: moves the model after a shaken picture, and says whether it did. */
-int bg_follow_shake(const bg_model *bg);
+int bg_follow_shake(bg_model *bg);
 
 /* background_light.c: a sparse look at the pixels outside the last mask. */
 typedef struct {

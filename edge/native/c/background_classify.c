@@ -18,10 +18,12 @@
 
 INLINE int is_blank(const uint8_t *block)
 {
-    uint64_t words[BLOCK / 8], any = 0;
-    memcpy(words, block, BLOCK);
-    for (int i = 0; i < BLOCK / 8; i++)
-        any |= words[i];
+    uint64_t any = 0;
+    for (int at = 0; at < BLOCK; at += 8) {
+        uint64_t word;
+        memcpy(&word, block + at, 8);
+        any |= word;
+    }
     return !any;
 }
 
@@ -97,13 +99,15 @@ KERNEL(weigh_chroma, (const bg_model *bg, int y), (bg, y))
     }
 }
 
+INLINE int rim_px(const bg_model *bg) { return detail_px(bg) + 2; }
+
 /* Blur and colour bleeding make a body too fat. Its outline is taken to be where the change has
  * fallen to three eighths of what it is just inside. */
 KERNEL(trim_rims, (const bg_model *bg, int y), (bg, y))
 {
     const uint8_t *strength = work_row(bg, BG_SCRATCH, y);
     uint8_t *evidence = work_row(bg, BG_EVIDENCE, y);
-    ptrdiff_t across = detail_px(bg) + 2, down = across * bg->stride, width = bg->width;
+    ptrdiff_t across = rim_px(bg), down = across * bg->stride, width = bg->width;
     VECTOR_FOR (ptrdiff_t x = 0; x < width; x++) {
         uint8_t inside = max8(max8(strength[x - across], strength[x + across]),
                               max8(strength[x - down], strength[x + down]));
@@ -114,11 +118,13 @@ KERNEL(trim_rims, (const bg_model *bg, int y), (bg, y))
 
 void bg_classify(const bg_model *bg)
 {
-    for (int y = 0; y < bg->height; y++) {
-        weigh_luma(bg, y);
-        if (bg->channels == 3)
+    /* Trimming follows a few rows behind, while they are still in the cache. */
+    for (int y = 0; y < bg->height + rim_px(bg); y++) {
+        if (y < bg->height)
+            weigh_luma(bg, y);
+        if (y < bg->height && bg->channels == 3)
             weigh_chroma(bg, y);
+        if (y >= rim_px(bg))
+            trim_rims(bg, y - rim_px(bg));
     }
-    for (int y = 0; y < bg->height; y++)
-        trim_rims(bg, y);
 }

@@ -8,6 +8,7 @@
 #include "background.h"
 
 enum { BETWEEN = 2 }; /* BG_EVIDENCE: doubtful, but bounded above and below */
+enum { BAND = 8 };    /* rows */
 enum { DILATE = 1, ERODE = 25 };
 enum { QUORUM = 12 }; /* of 5x5 pixels; just below a half, to spare thin limbs */
 
@@ -65,18 +66,29 @@ KERNEL(vote_across, (const uint8_t *sums, uint8_t quorum, uint8_t *out, int widt
 /* Sets a pixel where at least `quorum` of the 5x5 round it are set. */
 static void vote(const bg_model *bg, int from, int to, uint8_t quorum)
 {
-    int width = bg->width;
+    int width = bg->width, height = bg->height;
     uint8_t outside = quorum == ERODE; /* so that closing keeps what touches the border */
-    uint8_t *sums = work_row(bg, BG_MASK, -BG_MARGIN); /* two spare rows */
-    uint8_t *beyond = work_row(bg, BG_MASK, 1 - BG_MARGIN);
-    memset(sums - 2, 5 * outside, width + 4);
+    uint8_t *sums = work_row(bg, BG_MASK, -BG_MARGIN); /* spare rows */
+    uint8_t *beyond = sums + BAND * bg->stride;
+    memset(sums - 2, 5 * outside, BAND * bg->stride);
     memset(beyond, outside, width);
-    for (int y = 0; y < bg->height; y++) {
-        const uint8_t *rows[5];
-        for (int i = 0, row = y - 2; i < 5; i++, row++)
-            rows[i] = row >= 0 && row < bg->height ? work_row(bg, from, row) : beyond;
-        sum_down(rows, sums, width);
-        vote_across(sums, quorum, work_row(bg, to, y), width);
+
+    /* By bands: most are empty, and a sum that is read at once, askew, stalls the processor. */
+    for (int top = 0; top < height; top += BAND) {
+        int count = MIN(BAND, height - top), any = 0;
+        for (int y = MAX(top - 2, 0); y < MIN(top + count + 2, height) && !any; y++)
+            any = memchr(work_row(bg, from, y), 1, width) != NULL;
+        if (!any) {
+            memset(work_row(bg, to, top), 0, count * bg->stride);
+            continue;
+        }
+        const uint8_t *rows[BAND + 4];
+        for (int i = 0, y = top - 2; i < count + 4; i++, y++)
+            rows[i] = y >= 0 && y < height ? work_row(bg, from, y) : beyond;
+        for (int i = 0; i < count; i++)
+            sum_down(rows + i, sums + i * bg->stride, width);
+        for (int i = 0; i < count; i++)
+            vote_across(sums + i * bg->stride, quorum, work_row(bg, to, top + i), width);
     }
 }
 

@@ -42,8 +42,11 @@ void bg_extend_edges(const bg_model *bg, int plane)
 
 void bg_split(const bg_model *bg, const uint8_t *image)
 {
+    size_t row_size = (size_t)bg->width * bg->channels;
     for (int y = 0; y < bg->height; y++) {
-        const uint8_t *row = image + (size_t)y * bg->width * bg->channels;
+        const uint8_t *row = image + y * row_size;
+        if (y + PREFETCH_ROWS < bg->height)
+            prefetch(row + PREFETCH_ROWS * row_size, row_size);
         uint8_t *luma = work_row(bg, BG_LUMA, y);
         if (bg->channels == 1)
             memcpy(luma, row, bg->width);

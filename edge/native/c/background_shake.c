@@ -83,7 +83,26 @@ static int wins_widely(const probes *grid, shift by, shift rival)
     return last - first >= 2;
 }
 
-static shift find_shift(const bg_model *bg)
+static shift search(const probes *grid, int reach, int in_place)
+{
+    int least = in_place - in_place / 8 - 2 * LEAST_SAVING;
+    shift best = IN_PLACE;
+    for (int down = -reach; down <= reach; down++)
+        for (int right = -reach; right <= reach; right++) {
+            int cost = mismatch(grid, (shift){right, down}, least);
+            if (cost < least) {
+                least = cost;
+                best = (shift){right, down};
+            }
+        }
+    if (best.right_px && !wins_widely(grid, best, (shift){0, best.down_px}))
+        best.right_px = 0;
+    if (best.down_px && !wins_widely(grid, best, (shift){best.right_px, 0}))
+        best.down_px = 0;
+    return best;
+}
+
+static shift find_shift(bg_model *bg)
 {
     int detail = detail_px(bg), reach = REACH_DETAILS * detail, span = detail + 1;
     int columns = bg->width - 2 * reach - span - BLOCK, rows = bg->height - 2 * reach - span;
@@ -105,23 +124,14 @@ static shift find_shift(const bg_model *bg)
             grid.at[strip][probe] = (reach + y) * grid.stride + reach + x;
         }
 
+    /* Waves and noise never fit. Search again only once the fit is worse than it was at rest. */
     int in_place = mismatch(&grid, IN_PLACE, INT32_MAX);
-    int least = in_place - in_place / 8 - 2 * LEAST_SAVING;
-    if (least <= 0 || fits_sharply(&grid, detail, in_place))
+    bg->resting_mismatch = MIN(bg->resting_mismatch, in_place);
+    if (in_place <= bg->resting_mismatch + bg->resting_mismatch / 8 + 2 * LEAST_SAVING)
         return IN_PLACE;
-    shift best = IN_PLACE;
-    for (int down = -reach; down <= reach; down++)
-        for (int right = -reach; right <= reach; right++) {
-            int cost = mismatch(&grid, (shift){right, down}, least);
-            if (cost < least) {
-                least = cost;
-                best = (shift){right, down};
-            }
-        }
-    if (best.right_px && !wins_widely(&grid, best, (shift){0, best.down_px}))
-        best.right_px = 0;
-    if (best.down_px && !wins_widely(&grid, best, (shift){best.right_px, 0}))
-        best.down_px = 0;
+    shift best = fits_sharply(&grid, detail, in_place) ? IN_PLACE : search(&grid, reach, in_place);
+    if (!best.right_px && !best.down_px)
+        bg->resting_mismatch = in_place;
     return best;
 }
 
@@ -140,7 +150,7 @@ static void open_rim(const bg_model *bg, pixel_box rim)
         }
 }
 
-int bg_follow_shake(const bg_model *bg)
+int bg_follow_shake(bg_model *bg)
 {
     shift by = find_shift(bg);
     int right = by.right_px, down = by.down_px, width = bg->width, height = bg->height;

@@ -39,7 +39,7 @@ typedef struct {
     int x0, y0, x1, y1; /* inside the image, end exclusive */
 } pixel_box;
 
-/* Before bg_seed, the times and both sets of planes are zero. */
+/* Before bg_seed, both sets of planes, and every field after them, are zero. */
 typedef struct {
     int width, height, stride, channels;
     int16_t *model;
@@ -47,6 +47,7 @@ typedef struct {
     double age_s;      /* since the seed */
     double unlearnt_s; /* since the last frame that was learnt from */
     double settled_s;  /* since the whole scene was last taken afresh */
+    int resting_mismatch; /* how badly the model fits while the mount is still */
 } bg_model;
 
 /* An image is height x width x channels (grey or BGR). A mask is height x width, 0 or 255. */

@@ -103,7 +103,7 @@ class BackgroundTwin:
         self.mask = cleaned(certain, changed)
         self.settled_s += dt_s
         self.unlearnt_s += dt_s
-        if self.unlearnt_s > min(0.19, self.age_s / 4):
+        if self.unlearnt_s > min(0.24, self.age_s / 4):
             self._learn(seen, held, self.mask | held & changed, min(self.unlearnt_s, 0.5))
             self.age_s, self.unlearnt_s = self.age_s + self.unlearnt_s, 0.0
         return self.mask * np.uint8(255)

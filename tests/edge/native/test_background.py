@@ -9,8 +9,9 @@ from hal.camera.video_file import VideoFile
 
 HEIGHT, WIDTH = 119, 161
 BOX = (60, 25, 90, 105)
-ROWS, COLUMNS = np.mgrid[:HEIGHT, :WIDTH]
-BODY = (COLUMNS >= BOX[0]) & (COLUMNS < BOX[2]) & (ROWS >= BOX[1]) & (ROWS < BOX[3])
+COLUMNS = np.indices((HEIGHT, WIDTH))[1]
+BODY = np.zeros((HEIGHT, WIDTH), bool)
+BODY[25:105, 60:90] = True
 
 
 class Camera:
