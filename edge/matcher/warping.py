@@ -1,7 +1,7 @@
 """Compares sequences by dynamic time warping (Sakoe and Chiba, 1978), on values and derivatives."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from edge.matcher.scheme import Features, Rows, Scheme
 
 _KEY = "steps"
 _LEAST_DISTANCE = 1e-2  # so that a copy of a file cannot score without bound
+_STRETCH_COST = 0.1  # for each step that one sequence waits: a person's rhythm is evidence too
 _PAIRS_AT_ONCE = 4096  # keeps the table of costs to a few megabytes
 
 
@@ -36,9 +37,7 @@ class WarpingMetric:
             for name, groups in moments.items():
                 aligned = warps @ np.array([sample[name] for sample in samples])
                 groups.extend(aligned.swapaxes(0, 1))
-        fitted = {b.name: Projection.fit(b, moments[b.name]) for b in scheme.blocks}
-        # The same projection serves the derivatives, which have no mean to take away.
-        return cls(scheme, {name: replace(p, mean=0 * p.mean) for name, p in fitted.items()})
+        return cls(scheme, {b.name: Projection.fit(b, moments[b.name]) for b in scheme.blocks})
 
     def embed(self, samples: Sequence[Features]) -> Embedded:
         parts = []
@@ -46,7 +45,7 @@ class WarpingMetric:
             values: Rows = np.array([sample[block.name] for sample in samples], np.float32)
             weight = block.default_weight
             if self.projections:
-                values = values @ self.projections[block.name].matrix
+                values = self.projections[block.name].whiten(values)
                 weight = block.calibrated_weight
             parts += [weight**0.5 * _unit(rows) for rows in (values, np.gradient(values, axis=1))]
         return {_KEY: _unit(np.concatenate(parts, axis=-1))}
@@ -95,7 +94,7 @@ def _totals(costs: Rows) -> Rows:
         i = np.arange(max(0, diagonal - width + 1), min(height, diagonal + 1))
         j = diagonal - i
         cost = costs[i, j]
-        straight = np.minimum(totals[i, j + 1], totals[i + 1, j])
+        straight = np.minimum(totals[i, j + 1], totals[i + 1, j]) + _STRETCH_COST
         totals[i + 1, j + 1] = np.minimum(straight, totals[i, j] + cost) + cost
     return totals
 
@@ -114,8 +113,8 @@ def _warps_to_medoid(takes: Rows) -> NDArray[np.float32]:
             warp[i - 1, j - 1] = 1
             _, i, j = min(
                 (total[i - 1][j - 1] + cost[i - 1][j - 1], i - 1, j - 1),
-                (total[i - 1][j], i - 1, j),
-                (total[i][j - 1], i, j - 1),
+                (total[i - 1][j] + _STRETCH_COST, i - 1, j),
+                (total[i][j - 1] + _STRETCH_COST, i, j - 1),
             )
     return np.asarray(warps / warps.sum(axis=2, keepdims=True))
 

@@ -15,6 +15,8 @@ from hal.lens import Lens, PinholeLens
 MAX_RANGE_M = 3.0
 """Depth beyond this is dropped: no face is judged there, and an empty porch then costs little."""
 
+_PARALLAX_STRETCH = 1.15  # a surface may look this much larger from the other camera
+
 Triple = tuple[float, float, float]
 
 
@@ -54,7 +56,8 @@ class Registration:
         self._translation_m = np.array(calibration.translation_m, np.float32)[:, None]
         # Points land on a grid no finer than they are, or it would be full of gaps.
         colour = calibration.colour
-        fineness = min(1.0, _pixels_per_radian(calibration.depth) / _pixels_per_radian(colour))
+        fineness = _pixels_per_radian(calibration.depth) / _pixels_per_radian(colour)
+        fineness = min(1.0, fineness / (_PARALLAX_STRETCH if any(calibration.translation_m) else 1))
         self._size = np.array([colour.width_px, colour.height_px])
         self._grid = np.maximum(self._size * fineness, 1).astype(np.intp)
 

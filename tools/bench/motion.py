@@ -24,6 +24,7 @@ from hal.camera.video_file import VideoFile
 from hal.errors import InputError
 from hal.face_sensor import is_face_folder
 from hal.frames import Frame
+from tools.bench.face_model import some_identity_model
 from tools.bench.result import Inputs, Result, real_data
 from tools.output import warn
 
@@ -48,7 +49,9 @@ def accuracy(inputs: Inputs) -> Iterator[Result]:
                 raise InputError(folder, "the motion benchmark needs a folder of takes")
             warn(f"Skipping {folder}, which is absent; point STRIDEGATE_DATA at the test data")
         elif takes := sorted(filter(is_face_folder, folder.iterdir())):
-            yield Result("motion_word_rank1", 100 * _word_rank1(takes), None, "%", None, data)
+            with some_identity_model():
+                rank1 = _word_rank1(takes)
+            yield Result("motion_word_rank1", 100 * rank1, None, "%", None, data)
         else:
             yield from _speakers(folder, data)
 

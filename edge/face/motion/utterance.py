@@ -11,6 +11,7 @@ PAUSE_S = 0.5
 
 _SPAN_S = 0.07  # movement is measured from this long before to this long after
 _LEAST_MOVE_M = 0.0015  # above the mesh's jitter
+_LEAST_PEAK_M = 0.003  # of each burst of movement, or jitter would lengthen the word
 _LEAST_SHARE = 0.25  # of the fastest movement
 _LEAST_RANGE_M = 0.005
 _MARGIN_S = 0.07
@@ -31,8 +32,10 @@ def find_utterance(mouths: Sequence[Mouth]) -> Sequence[Mouth]:
     ]
     moves_m = np.linalg.norm(changes_m, axis=0)
     moving = np.flatnonzero(moves_m > max(_LEAST_MOVE_M, _LEAST_SHARE * moves_m.max()))
-    if not len(moving):
+    bursts = np.split(moving, np.flatnonzero(np.diff(moving) > 1) + 1)
+    if not (bursts := [b for b in bursts if moves_m[b].max(initial=0) > _LEAST_PEAK_M]):
         return []
+    moving = np.concatenate(bursts)
     runs = np.split(moving, np.flatnonzero(np.diff(times_s[moving]) > PAUSE_S) + 1)
     run = max(runs, key=lambda run: moves_m[run].sum())
     first, end = np.searchsorted(times_s, times_s[run[[0, -1]]] + [-_MARGIN_S, _MARGIN_S])

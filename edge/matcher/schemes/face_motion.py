@@ -5,6 +5,7 @@ from edge.matcher.scale import ScoreScale
 from edge.matcher.scheme import Block, Scheme
 
 FACE_MOTION = Scheme(
+    modality="face_motion",
     family=FAMILY,
     decode=decode,
     blocks=(
@@ -12,6 +13,7 @@ FACE_MOTION = Scheme(
         Block("texture", default_weight=1.0, calibrated_weight=1.0, shrinkage=0.3),
     ),
     # Stricter than strangers on mouth videos need, since lip shape varies less between people.
-    default_scale=ScoreScale(slope=10.0, offset=-11.0, tail_centre=0.75, tail_spread=0.2),
+    default_scale=ScoreScale(slope=10.0, offset=-10.5, tail_centre=0.75, tail_spread=0.2),
     false_accept_rate=0.01,
+    rows_are_steps=True,
 )

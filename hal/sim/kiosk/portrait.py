@@ -18,6 +18,7 @@ _X, _Y = np.meshgrid(
     *(np.arange(n, dtype=np.float32) - o for n, o in zip(SIZE, ORIGIN, strict=True))
 )
 _LIGHTEST_SKIN, _DARKEST_SKIN = np.array([170, 190, 232]), np.array([65, 90, 135])
+_ONE = np.float32(1)
 _LOWER_FACE = slice(ORIGIN[1] + 50, None)
 
 
@@ -29,12 +30,12 @@ class Portrait:
             return float(rng.uniform(mean - spread, mean + spread))
 
         self.metres_per_pixel = about(0.001, 0.00008)
-        self._eye_x, self._nose_y, self._nose_width = about(32, 2.5), about(39, 4), about(17, 3)
-        self._mouth_y, self._mouth_width = self._nose_y + about(31, 3), about(25, 3.5)
-        self._lip = about(8.5, 2)
-        width, chin_y = about(73, 5), self._mouth_y + about(43, 5)
+        self._eye_x, self._nose_y, self._nose_width = about(32, 4), about(39, 7), about(17, 5)
+        self._mouth_y, self._mouth_width = self._nose_y + about(31, 5), about(25, 5)
+        self._lip = about(8.5, 3.5)
+        width, chin_y = about(74, 8), self._mouth_y + about(43, 8)
         self._skin = _LIGHTEST_SKIN + rng.random() * (_DARKEST_SKIN - _LIGHTEST_SKIN)
-        jaw = 1 - about(0.17, 0.08) * (_Y.clip(0) / chin_y) ** 2
+        jaw = 1 - about(0.16, 0.14) * (_Y.clip(0) / chin_y) ** 2
         radius = (_X / (width * jaw)) ** 2 + np.abs(_Y / np.where(_Y > 0, chin_y, 112)) ** 2.8
         neck = (np.abs(_X) < 50) & (_Y > 0)
         self.outline: Map = ((radius < 1) | neck).astype(np.float32)
@@ -43,11 +44,23 @@ class Portrait:
         self._height = _blurred(np.maximum(skull, throat).astype(np.float32), 1.5)
         self._colour = self._shaded_skin(rng)
         self._colour[radius >= 1] *= 0.72
-        hair = (about(45, 25) * np.array([0.7, about(0.85, 0.1), 1.1])).astype(np.float32)
-        hairline = (_X / (width - 5)) ** 2 + (_Y.clip(max=0) / about(70, 12)) ** 4
+        hair = (about(80, 65) * np.array([about(0.75, 0.25), about(0.85, 0.1), 1.1])).astype(
+            np.float32
+        )
+        hairline = (_X / (width - 5)) ** 2 + (_Y.clip(max=0) / about(72, 28)) ** 4
         _paint(self._colour, (1 - hairline) * -12 * (_Y < 12), hair)
-        self._paint_eyes(hair, about(19, 4), about(3.2, 1.3), about(5, 1), rng.uniform(25, 95, 3))
+        self._paint_eyes(
+            hair, about(19, 6), about(3.6, 2.2), about(4.8, 1.6), rng.uniform(25, 95, 3)
+        )
+        stubble = max(0.0, about(0.1, 0.7))
+        beard = _blurred(((self._nose_y + 15 - 0.005 * _X**2 < _Y) & (radius < 1)) * _ONE, 3)
+        _paint(self._colour, stubble * beard, 0.6 * hair)
+        lines = max(0.0, about(0.1, 0.4))
         for side in (-1, 1):
+            crease = side * _X - self._nose_width - 0.55 * (_Y - self._nose_y)
+            fold = 1 - ((crease - 2) / 2.5) ** 2 - ((_Y - self._nose_y - 18) / 20) ** 4
+            _paint(self._colour, lines * fold, 0.3 * self._skin)
+            _paint(self._colour, lines * _oval(side * self._eye_x, 12, 16, 3), 0.3 * self._skin)
             nostril = _oval(side * 0.55 * self._nose_width, self._nose_y + 8, 5, 2.6)
             _paint(self._colour, 1.5 * nostril, 0.3 * self._skin)
 

@@ -1,0 +1,80 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from edge.face.liveness import Liveness
+from edge.matcher.search import Matcher
+from edge.unit.kiosk_pipeline import KioskPipeline, observe_face_folder
+from hal.face_sensor import FaceFolder
+from hal.sim.kiosk import DISTINCT_PEOPLE, Medium, Showing, SimulatedFaceSensor
+from tests.face_models import face_models  # noqa: F401
+
+pytestmark = pytest.mark.usefixtures("face_models")
+
+
+def watch(frames):
+    pipeline = KioskPipeline()
+    return [sighting for frame in frames for sighting in pipeline.feed(frame)] + pipeline.finish()
+
+
+def modalities(sighting):
+    return [template.modality for template in sighting.templates]
+
+
+def test_a_face_is_proven_live_on_its_way_in_and_then_gives_its_word():
+    pipeline, seen = KioskPipeline(), []
+    for frame in SimulatedFaceSensor([Showing(1, word="open")]):
+        assert pipeline.feed(frame) == []
+        seen += pipeline.in_view()
+    assert seen[0].liveness is Liveness.TOO_BRIEF
+    assert (seen[2].liveness, modalities(seen[2])) == (Liveness.LIVE, ["face"])
+    assert modalities(seen[-1]) == ["face", "face_motion"]
+    assert pipeline.finish() == [seen[-1]]
+
+
+def test_the_distinct_simulated_people_match_only_themselves():
+    def face(person, take):
+        return watch(SimulatedFaceSensor([Showing(person, take=take, duration_s=0.3)]))[0].templates
+
+    probes = [face(person, take=1) for person in DISTINCT_PEOPLE]
+    matchers = [Matcher([("them", face(person, take=0)[0])]) for person in DISTINCT_PEOPLE]
+    matched = [[m.identify(probe).decision == "match" for probe in probes] for m in matchers]
+    assert np.array_equal(matched, np.eye(len(probes)))
+
+
+def test_a_talking_screen_gives_a_face_that_is_not_live_and_no_word():
+    showing = Showing(1, Medium.SCREEN, "open", duration_s=1.2, word_at_s=0.2)
+    (sighting,) = watch(SimulatedFaceSensor([showing]))
+    assert (sighting.liveness, modalities(sighting)) == (Liveness.FLAT, ["face"])
+
+
+@pytest.mark.parametrize("pictured", [1, 6])
+def test_a_photo_swapped_in_adds_nothing_to_what_is_marked_live(pictured):
+    live = Showing(1, duration_s=0.4, approach_m=0)
+    photo = Showing(pictured, Medium.FLAT_PRINT, duration_s=0.8, approach_m=0)
+    (alone,) = watch(SimulatedFaceSensor([live]))
+    sightings = watch(SimulatedFaceSensor([live, photo]))
+    assert [s.templates for s in sightings if s.liveness is Liveness.LIVE] == [alone.templates]
+
+
+def test_frames_that_were_not_live_have_no_part_in_the_live_template():
+    frames = list(SimulatedFaceSensor([Showing(1, duration_s=1.2, approach_m=0)]))
+    flat = [replace(frame, depth_m=np.full_like(frame.depth_m, 0.6)) for frame in frames[:8]]
+    (late,) = watch(flat + frames[8:])
+    (throughout,) = watch(frames)
+    assert late.liveness is Liveness.LIVE
+    assert late.templates != throughout.templates
+
+
+def test_without_depth_a_face_is_not_proven_live(data):
+    frames = FaceFolder(data / "face_rgbd" / "word01_01")
+    (sighting,) = watch(replace(frame, depth_m=0 * frame.depth_m) for frame in frames)
+    assert (sighting.liveness, modalities(sighting)) == (Liveness.NO_DEPTH, ["face"])
+
+
+def test_every_real_take_is_live_and_gives_its_word(data):
+    seen = [observe_face_folder(take) for take in (data / "face_rgbd").iterdir()]
+    assert [[(s.liveness, modalities(s)) for s in take] for take in seen] == 18 * [
+        [(Liveness.LIVE, ["face", "face_motion"])]
+    ]
