@@ -11,6 +11,7 @@ FEATURES = 32
 EXTRACTOR = "toy"
 
 _SCHEME = Scheme(
+    "gait",
     EXTRACTOR,
     lambda data: {"all": np.frombuffer(data, np.float32).reshape(1, FEATURES)},
     (Block("all", 1.0, 1.0, 1.0),),

@@ -7,7 +7,7 @@ import numpy as np
 
 from edge.gait.camera.harmonics import Phasors
 from edge.unit.camera_pipeline import CameraPipeline
-from edge.unit.files import MOST_VIDEO_PIXELS, most_prominent_first
+from edge.unit.files import observe_video
 from edge.unit.sighting import Sighting
 from edge.vision import pose
 from edge.vision.track import Track
@@ -28,16 +28,12 @@ def render_video(
     path: str | PathLike[str], out: str | PathLike[str], pose_runs_per_s: float
 ) -> list[Sighting]:
     """Observes a video as `observe_file` does, and writes it to `out` with the drawing on it."""
-    pipeline = CameraPipeline(pose_runs_per_s)
-    sightings = []
-    with (
-        VideoFile(path, max_pixels=MOST_VIDEO_PIXELS) as video,
-        VideoWriter(out, video.rate_hz) as writer,
-    ):
-        for frame in video:
-            sightings += pipeline.feed(frame)
-            writer.write(draw(frame, pipeline))
-    return most_prominent_first(sightings + pipeline.finish())
+    with VideoFile(path) as video:
+        rate_hz = video.rate_hz
+    with VideoWriter(out, rate_hz) as writer:
+        return observe_video(
+            path, None, None, pose_runs_per_s, lambda *fed: writer.write(draw(*fed))
+        )
 
 
 def draw(frame: Frame, pipeline: CameraPipeline) -> Image:

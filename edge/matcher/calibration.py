@@ -9,10 +9,10 @@ import msgspec
 import numpy as np
 
 from edge.matcher.held_out import held_out_trial
-from edge.matcher.metric import Metric, Projection
+from edge.matcher.metric import Projection
 from edge.matcher.scale import ScoreScale
 from edge.matcher.scheme import Features, Rows, Scheme
-from edge.matcher.schemes import by_extractor
+from edge.matcher.schemes import by_extractor, metric_type
 from edge.template import Template
 from hal.errors import StridegateError
 
@@ -82,7 +82,7 @@ def _fit(extractor: str, scheme: Scheme, people: Sequence[list[Features]]) -> Ca
             "one person's samples are no more alike than different people's; "
             "check that each has the right name"
         )
-    projections = Metric.fit(scheme, people).projections or {}
+    projections = metric_type(scheme).fit(scheme, people).projections or {}
     if scheme.depends_on_view:
         projections = {
             name: replace(p, radius=trial.radii[name]) for name, p in projections.items()

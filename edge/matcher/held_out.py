@@ -14,6 +14,8 @@ import numpy as np
 from edge.matcher.metric import Metric, index_ranges
 from edge.matcher.scale import Scores
 from edge.matcher.scheme import Features, Scheme
+from edge.matcher.schemes import metric_type
+from edge.matcher.warping import WarpingMetric
 
 _LEAST_HELD_OUT, _MOST_HELD_OUT = 3, 200  # people at a time
 _HELD_OUT_SHARE = 0.25
@@ -36,7 +38,9 @@ def held_out_trial(scheme: Scheme, people: Sequence[list[Features]]) -> Trial:
     rng = np.random.default_rng(0)
     genuine, impostors, lengths = [], [], defaultdict(list)
     for group in _groups(len(people), rng):
-        metric = Metric.fit(scheme, [own for i, own in enumerate(people) if i not in group])
+        metric = metric_type(scheme).fit(
+            scheme, [own for i, own in enumerate(people) if i not in group]
+        )
         unseen = [people[index][:_MOST_SAMPLES_A_PERSON] for index in sorted(group)]
         own, others = _scores(metric, unseen, rng)
         genuine.append(own)
@@ -60,7 +64,7 @@ def _groups(people: int, rng: np.random.Generator) -> Iterator[set[int]]:
 
 
 def _scores(
-    metric: Metric, people: Sequence[list[Features]], rng: np.random.Generator
+    metric: Metric | WarpingMetric, people: Sequence[list[Features]], rng: np.random.Generator
 ) -> tuple[Scores, Scores]:
     """A person is enrolled from a few samples in a row, as from one sitting, and a stranger may
     come in the same conditions. Averaging all of somebody's samples would hide that."""

@@ -2,7 +2,7 @@
 
 from math import hypot, sqrt
 from statistics import NormalDist
-from typing import Self
+from typing import NamedTuple, Self
 
 import msgspec
 import numpy as np
@@ -17,6 +17,18 @@ _TAIL_QUANTILES = (0.8, 0.9, 0.95, 0.975, 0.99, 0.995, 0.999)
 _USUAL_LEVEL_SPREADS = 1.5
 _NEWTON_STEPS = 30
 _SLOPE_PENALTY = 1e-3  # keeps the slope finite when a small site's scores do not overlap
+
+
+class Tail(NamedTuple):
+    """The normal distribution that a stranger's log ratio follows at its upper end."""
+
+    centre: float | Scores
+    spread: float | Scores
+
+    def threshold(self, rate: float) -> Scores:
+        """The log ratio that one comparison with a stranger passes that often."""
+        # Evidence that favours "somebody else" is never a match, however loose the rate.
+        return np.asarray(np.maximum(self.centre - _NORMAL.inv_cdf(rate) * self.spread, 0.0))
 
 
 class ScoreScale(msgspec.Struct, frozen=True):
@@ -47,13 +59,10 @@ class ScoreScale(msgspec.Struct, frozen=True):
         )
         return np.asarray(self.slope * (similarities - shift * bool(others)) + self.offset)
 
-    def threshold(self, false_accept_rate: float, comparisons: int, enrolled: int) -> float:
-        """The log ratio that a stranger reaches that often, given so many people to resemble."""
-        deviations = -_NORMAL.inv_cdf(false_accept_rate / comparisons)
+    def tail(self, enrolled: int) -> Tail:
         unknown_level = self.probe_spread * sqrt(1 - self._trust(enrolled - 1))
-        similarity = self.tail_centre + deviations * hypot(self.tail_spread, unknown_level)
-        # Evidence that favours "somebody else" is never a match, however loose the rate.
-        return max(self.slope * similarity + self.offset, 0.0)
+        centre = self.slope * self.tail_centre + self.offset
+        return Tail(centre, self.slope * hypot(self.tail_spread, unknown_level))
 
     def _trust(self, others: int) -> float:
         """How much of a probe's level so many other people reveal, from 0 to 1."""

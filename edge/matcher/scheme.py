@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.matcher.scale import ScoreScale
+from edge.template import Modality
 
 Rows = NDArray[np.inexact[Any]]
 """One feature vector a row. Complex rows are phasors, whose common rotation means nothing."""
@@ -29,9 +30,11 @@ class Block:
 
 @dataclass(frozen=True)
 class Scheme:
+    modality: Modality
     family: str  # an extractor's name up to the "+" that starts its model's name
     decode: Callable[[bytes], Features]  # raises ValueError on malformed data
     blocks: tuple[Block, ...]
     default_scale: ScoreScale
     false_accept_rate: float  # of one search or one verification
+    rows_are_steps: bool = False  # in time, to be compared by warping
     depends_on_view: bool = False  # so a calibration must be wary of views that it never saw

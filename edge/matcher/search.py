@@ -6,9 +6,11 @@ from math import log
 import numpy as np
 
 from edge.matcher.calibration import Calibration
-from edge.matcher.metric import Metric, index_ranges
-from edge.matcher.scheme import Features, Scheme
+from edge.matcher.fusion import Witness, fuse
+from edge.matcher.gallery import Gallery
+from edge.matcher.scheme import Features
 from edge.matcher.schemes import by_extractor, decode
+from edge.query import Query
 from edge.template import Template
 from edge.verdict import Candidate, Verdict
 
@@ -16,42 +18,11 @@ from edge.verdict import Candidate, Verdict
 _LEAST_LEAD = log(2.0)
 
 
-class _Gallery:
-    """Everybody who is enrolled with one extractor."""
-
-    def __init__(
-        self,
-        scheme: Scheme,
-        people: dict[str, list[Features]],
-        calibration: Calibration | None,
-        false_accept_rate: float | None,
-    ) -> None:
-        self.names = list(people)
-        self.rows = {name: row for row, name in enumerate(people)}
-        self.false_accept_rate = false_accept_rate or scheme.false_accept_rate
-        self._metric = Metric(scheme, calibration.projections if calibration else None)
-        self._scale = calibration.scale if calibration else scheme.default_scale
-        samples = self._metric.embed([sample for own in people.values() for sample in own])
-        self._people = self._metric.average(samples, index_ranges(people.values()))
-
-    def decide(self, probe: Features, top: int, claimed: str | None) -> Verdict:
-        similarities = self._metric.similarity(self._metric.embed([probe]), self._people)[0]
-        names, scores = self.names, self._scale.log_ratios(similarities)
-        if claimed is not None:
-            names, scores = [claimed], scores[[self.rows[claimed]]]
-        order = np.argsort(-scores, kind="stable")
-        candidates = tuple(Candidate(names[i], float(scores[i])) for i in order[:top])
-        threshold = self._scale.threshold(self.false_accept_rate, len(names), len(self.names))
-        best, *runner_up = scores[order[:2]]
-        if not best > threshold:
-            return Verdict("unknown", None, "below_threshold", candidates)
-        if runner_up and runner_up[0] > max(threshold, best - _LEAST_LEAD):
-            return Verdict("unknown", None, "ambiguous", candidates)
-        return Verdict("match", names[order[0]], "above_threshold", candidates)
-
-
 class Matcher:
-    """Holds a gallery in memory and keeps nothing of the probes that it is shown."""
+    """Holds a gallery in memory and keeps nothing of the probes that it is shown.
+
+    Without a `false_accept_rate`, a query gets the strictest default among its templates.
+    """
 
     def __init__(
         self,
@@ -60,36 +31,67 @@ class Matcher:
         false_accept_rate: float | None = None,
     ) -> None:
         fitted = {calibration.extractor: calibration for calibration in calibrations}
+        self._false_accept_rate = false_accept_rate
         self._galleries = {
-            extractor: _Gallery(scheme, people, fitted.get(extractor), false_accept_rate)
+            extractor: Gallery(scheme, people, fitted.get(extractor))
             for extractor, scheme, people in by_extractor(enrolled)
+        }
+        self._names = sorted({name for g in self._galleries.values() for name in g.names})
+        self._rows = {name: row for row, name in enumerate(self._names)}
+        self._rows_of = {
+            extractor: np.array([self._rows[name] for name in gallery.names])
+            for extractor, gallery in self._galleries.items()
         }
 
     def identify(self, templates: Sequence[Template], top: int = 5) -> Verdict:
-        """Who, if anybody, gave these templates of one pass."""
-        return self._decide(templates, top, claimed=None)
+        """Who, if anybody, gave these templates."""
+        return self.answer(Query(tuple(templates)), top)
 
     def verify(self, person: str, templates: Sequence[Template]) -> Verdict:
-        return self._decide(templates, top=1, claimed=person)
+        return self.answer(Query(tuple(templates), claimed=person))
 
-    def _decide(self, templates: Sequence[Template], top: int, claimed: str | None) -> Verdict:
-        probes = [(t.extractor, features) for t in templates if (features := decode(t))]
+    def answer(self, query: Query, top: int = 5) -> Verdict:
+        probes = [(t, features) for t in query.templates if (features := decode(t))]
         if not probes:
-            return Verdict("no_sample", None, "unreadable_template" if templates else "no_template")
-        verdicts = [
-            gallery.decide(features, top, claimed)
-            for extractor, features in probes
-            if (gallery := self._galleries.get(extractor))
-            and (claimed is None or claimed in gallery.rows)
-        ]
-        if not verdicts:
-            return Verdict("unknown", None, "not_enrolled" if claimed else "nobody_to_compare")
-        return _most_decisive(verdicts)
+            reason = "unreadable_template" if query.templates else "no_template"
+            return Verdict("no_sample", None, reason)
+        heard = [self._witness(*p, query.claimed) for p in probes if self._knows(p[0], query)]
+        if not heard:
+            return Verdict(
+                "unknown", None, "not_enrolled" if query.claimed else "nobody_to_compare"
+            )
+        scores, tail = fuse([witness for witness, _ in heard])
+        order = np.argsort(-scores, kind="stable")[: np.isfinite(scores).sum()]
+        candidates = tuple(Candidate(self._names[i], float(scores[i])) for i in order[:top])
+        rate = query.rate_share * min(rate for _, rate in heard)
+        passed = scores > tail.threshold(rate / max(len(order), 1))
+        if not passed[order[:1]].any():
+            return Verdict("unknown", None, "below_threshold", candidates)
+        best, *runner_up = order[:2]
+        if any(passed[i] and scores[i] > scores[best] - _LEAST_LEAD for i in runner_up):
+            return Verdict("unknown", None, "ambiguous", candidates)
+        for modality in query.needs:
+            if not any(
+                w.modality == modality and w.log_ratios[best] > w.tail.threshold(own_rate)
+                for w, own_rate in heard
+            ):
+                return Verdict("unknown", None, f"{modality}_not_confirmed", candidates)
+        return Verdict("match", self._names[best], "above_threshold", candidates)
 
+    def _knows(self, template: Template, query: Query) -> bool:
+        if template.extractor not in self._galleries:
+            return False
+        rows = self._rows_of[template.extractor]
+        return query.claimed is None or self._rows.get(query.claimed, -1) in rows
 
-def _most_decisive(verdicts: list[Verdict]) -> Verdict:
-    """The verdict with the strongest evidence, unless two of them name different people."""
-    strongest = max(verdicts, key=lambda verdict: [c.score for c in verdict.candidates[:1]])
-    if len({verdict.person for verdict in verdicts if verdict.person}) > 1:
-        return Verdict("unknown", None, "conflicting_evidence", strongest.candidates)
-    return strongest
+    def _witness(
+        self, template: Template, features: Features, claimed: str | None
+    ) -> tuple[Witness, float]:
+        """With its false-accept rate. In a verification it speaks of the claimed person only."""
+        gallery = self._galleries[template.extractor]
+        log_ratios = np.full(len(self._names), np.nan)
+        log_ratios[self._rows_of[template.extractor]] = gallery.log_ratios(features)
+        if claimed is not None:
+            log_ratios[np.arange(len(log_ratios)) != self._rows[claimed]] = np.nan
+        witness = Witness(gallery.scheme.modality, template.quality, log_ratios, gallery.tail)
+        return witness, self._false_accept_rate or gallery.scheme.false_accept_rate

@@ -1,15 +1,18 @@
 """From a camera's frames to one sighting for each pass of each person."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from edge.gait.camera.template import gait_template
 from edge.template import Template
+from edge.unit.face_watcher import HeadWatcher
 from edge.unit.sighting import Sighting
 from edge.unit.visits import Visits
 from edge.vision.foreground import CameraBackground, Foreground
+from edge.vision.models import identity_model
 from edge.vision.pose import Pose, PoseNetwork
 from edge.vision.track import Track
-from edge.vision.tracker import Tracker
+from edge.vision.tracker import Changes, Tracker
 from hal.frames import Frame
 
 DEFAULT_POSE_RUNS_PER_S = 16.0
@@ -21,6 +24,7 @@ class CameraPipeline:
 
     def __init__(self, pose_runs_per_s: float = DEFAULT_POSE_RUNS_PER_S) -> None:
         self.tracker = Tracker(PoseNetwork(), pose_runs_per_s)
+        self._heads = HeadWatcher() if identity_model() else None
         self.foreground: Foreground | None = None
         self._background: CameraBackground | None = None
         self._shape: tuple[int, ...] = ()
@@ -40,12 +44,30 @@ class CameraPipeline:
         changes = self.tracker.update(frame.image, self.foreground, frame.time_s)
         for ghost in changes.ghosts:
             self._background.absorb(ghost)
-        return sightings + self._visits.update(changes)
+        for track, pose in changes.poses:
+            if self._heads and not track.crowded:
+                self._heads.look(track.number, frame.image, pose)
+        return sightings + self._sightings(changes)
+
+    def in_view(self) -> list[Sighting]:
+        """What is known so far of the people still there, the nearest first."""
+        return [self._with_face(seen) for seen in self._visits.in_view(self.tracker.tracks)]
 
     def finish(self) -> list[Sighting]:
         """Ends the passes under way, as when the file ends or the camera is lost."""
         self._background = None
-        return self._visits.update(self.tracker.finish())
+        return self._sightings(self.tracker.finish())
+
+    def _sightings(self, changes: Changes) -> list[Sighting]:
+        sightings = [self._with_face(seen) for seen in self._visits.update(changes)]
+        for track in changes.ended:
+            if self._heads:
+                self._heads.forget(track.number)
+        return sightings
+
+    def _with_face(self, seen: Sighting) -> Sighting:
+        face = self._heads and self._heads.template(seen.track)
+        return replace(seen, templates=(*seen.templates, face), reason=None) if face else seen
 
     def _templates(self, track: Track, poses: Sequence[Pose]) -> tuple[Template, ...]:
         return (gait_template(poses, self._rows_and_columns(), track.rhythm.loops.frequency_hz()),)

@@ -1,6 +1,7 @@
 """Turns what a tracker follows into sightings: one for each pass, or one that says why not."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from edge.template import NoSampleError, Template
@@ -25,7 +26,7 @@ class _Visit:
 
     cutter: PassCutter
     start_s: float
-    sampled: bool = False
+    templates: tuple[Template, ...] = ()  # of the latest pass that gave any
     failure: str | None = None
     was_crowded: bool = False
 
@@ -48,6 +49,26 @@ class Visits:
         things = [Sighting(0, t.first_s, t.seen_s, 0.0, (), NOT_A_PERSON) for t in changes.objects]
         return sightings + things
 
+    def in_view(self, tracks: Iterable[Track]) -> list[Sighting]:
+        """What is known so far of the people still there. Prominence is their share just now."""
+        sightings = []
+        for track in tracks:
+            if visit := self._visits.get(track):
+                seen = track.number, visit.start_s, track.latest.time_s, self._share(track.latest)
+                templates = self._best_so_far(track, visit)
+                sightings.append(
+                    Sighting(*seen, templates, None if templates else visit.why_no_sample())
+                )
+        return sorted(sightings, key=lambda sighting: -sighting.prominence)
+
+    def _best_so_far(self, track: Track, visit: _Visit) -> tuple[Template, ...]:
+        """A shuffle at the door does not displace the walk that led there."""
+        options = [visit.templates]
+        if poses := visit.cutter.so_far():
+            with suppress(NoSampleError):
+                options.insert(0, self._sampler(track, poses))
+        return max(options, key=lambda templates: templates[0].quality if templates else -1)
+
     def _add(self, track: Track, pose: Pose) -> list[Sighting]:
         if track not in self._visits:
             # An ordinary lens has a focal length near the picture's longer side.
@@ -63,7 +84,7 @@ class Visits:
             return []
         sightings = self._sample(track, visit, visit.cutter.finish())
         start_s, end_s = visit.start_s, track.latest.time_s
-        if visit.sampled or end_s - start_s < _LEAST_VISIT_S:
+        if visit.templates or end_s - start_s < _LEAST_VISIT_S:
             return sightings
         prominence = self._share(track.latest) * (end_s - start_s)
         return [Sighting(track.number, start_s, end_s, prominence, (), visit.why_no_sample())]
@@ -76,7 +97,7 @@ class Visits:
         except NoSampleError as error:
             visit.failure = error.reason
             return []
-        visit.sampled = True
+        visit.templates = templates
         start_s, end_s = poses[0].time_s, poses[-1].time_s
         prominence = self._share(poses[len(poses) // 2]) * (end_s - start_s)
         return [Sighting(track.number, start_s, end_s, prominence, templates)]

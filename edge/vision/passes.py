@@ -55,6 +55,10 @@ class PassCutter:
             return self._cut(pose.time_s, pose.time_s)
         return []
 
+    def so_far(self) -> list[Pose]:
+        """The pass under way, if any."""
+        return self._if_walking(self._walk)
+
     def finish(self) -> list[Pose]:
         return self._cut(np.inf, np.inf)
 
@@ -64,6 +68,9 @@ class PassCutter:
     def _cut(self, end_s: float, restart_s: float) -> list[Pose]:
         ended = [pose for pose in self._walk if pose.time_s < end_s]
         self._walk = [pose for pose in self._walk if pose.time_s >= restart_s]
-        if not ended or ended[-1].time_s - ended[0].time_s < _LEAST_SPAN_S:
+        return self._if_walking(ended)
+
+    def _if_walking(self, poses: list[Pose]) -> list[Pose]:
+        if not poses or poses[-1].time_s - poses[0].time_s < _LEAST_SPAN_S:
             return []
-        return ended if abs(ground_velocity(ended, self._focal_px)) > _LEAST_HEIGHTS_PER_S else []
+        return poses if abs(ground_velocity(poses, self._focal_px)) > _LEAST_HEIGHTS_PER_S else []

@@ -13,6 +13,7 @@ from edge.vision.rhythm import Rhythm
 from hal.frames import Image
 
 _MOTION_WINDOW_S = 0.7  # more than a step, so that the sway of one does not pass for a turn
+_STANDING_HEIGHTS_PER_S = 0.03
 _FOREGROUND_PULL_S = 0.06
 _MOST_JUMP = 0.3  # body heights between where a person was expected and where one was found
 _MOST_GROWTH = 1.4
@@ -27,6 +28,7 @@ class Track:
         self.figure = first.figure
         self.velocity_px_s = np.array([speed_px_s, 0.0, 0.0])  # of x, y and height
         self.rhythm = Rhythm()
+        self.first_s = first.time_s
         self.latest = first
         self.tried_s = first.time_s  # when the network last looked, with success or not
         self.misses = 0
@@ -65,6 +67,11 @@ class Track:
         centre = foreground.centre_px(self.figure)
         self._offset_px = None if centre is None else self.figure.x_px - centre
         return True
+
+    def is_standing(self) -> bool:
+        heights_per_s = abs(self.velocity_px_s).max() / self.figure.height_px
+        known = self.latest.time_s - self.first_s > _MOTION_WINDOW_S
+        return bool(known and heights_per_s < _STANDING_HEIGHTS_PER_S)
 
     def _is_same_person(self, pose: Pose, image: Image) -> bool:
         growth = pose.figure.height_px / self.figure.height_px

@@ -18,7 +18,6 @@ _TRUNK_WIDTH = 0.45  # body heights; people whose boxes of this width overlap ar
 _LEAST_NEW_PRESENCE = 0.8
 _VANISHED_AFTER_S, _LOST_AFTER_S = 0.5, 1.5
 _LOST_AFTER_MISSES = 3
-_STANDING_HEIGHTS_PER_S = 0.03
 _STANDING_INTERVAL_S = 0.25
 
 
@@ -95,10 +94,7 @@ class Tracker:
         spare = self._budget.would_overflow(dt_s)
         for track in self.tracks:
             waited_s = time_s - track.tried_s
-            standing = (
-                abs(track.velocity_px_s).max() < _STANDING_HEIGHTS_PER_S * track.figure.height_px
-            )
-            if standing and waited_s < _STANDING_INTERVAL_S:
+            if track.is_standing() and waited_s < _STANDING_INTERVAL_S:
                 continue
             if spare or track.misses or track.rhythm.is_fresh_phase():
                 waits_s[track] = waited_s

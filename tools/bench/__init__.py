@@ -22,6 +22,8 @@ BENCHMARKS: dict[str, Benchmark] = {
     "background_f": _lazy("background:f_measure"),
     "face": _lazy("face:speed"),
     "lidar": _lazy("lidar:speed"),
+    "lidar_gait": _lazy("lidar_gait:accuracy"),
     "motion": _lazy("motion:accuracy"),
     "pll": _lazy("pll:speed"),
+    "unit": _lazy("unit:cost"),
 }

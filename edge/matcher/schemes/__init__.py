@@ -3,22 +3,30 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from edge.matcher.metric import Metric
 from edge.matcher.scheme import Features, Scheme
 from edge.matcher.schemes.camera_gait import CAMERA_GAIT
 from edge.matcher.schemes.face import FACES
+from edge.matcher.schemes.face_motion import FACE_MOTION
 from edge.matcher.schemes.skeleton import SKELETON
+from edge.matcher.warping import WarpingMetric
 from edge.template import Template
 
 _SCHEMES: tuple[Scheme, ...] = (
     CAMERA_GAIT,
     SKELETON,
     *FACES,
+    FACE_MOTION,
 )
 
 
 def scheme_of(extractor: str) -> Scheme | None:
     family = extractor.partition("+")[0]
     return next((scheme for scheme in _SCHEMES if scheme.family == family), None)
+
+
+def metric_type(scheme: Scheme) -> type[Metric] | type[WarpingMetric]:
+    return WarpingMetric if scheme.rows_are_steps else Metric
 
 
 def decode(template: Template) -> Features | None:

@@ -30,6 +30,7 @@ def _decode(data: bytes) -> Features:
 
 
 CAMERA_GAIT = Scheme(
+    modality="gait",
     family=FAMILY,
     decode=_decode,
     blocks=(

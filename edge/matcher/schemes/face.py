@@ -15,6 +15,7 @@ def _decode(data: bytes, length: int) -> Features:
 
 FACES = tuple(
     Scheme(
+        modality="face",
         family=family,
         decode=partial(_decode, length=length),
         # The network learnt its metric from millions of faces, and whitening on a site's few

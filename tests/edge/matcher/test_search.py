@@ -115,4 +115,4 @@ def test_the_scale_gives_true_ratios_and_the_rate_asked_for():
     assert among_many[:3] == pytest.approx([-2, 0, 4], abs=0.3)
     for size in (1, 4, 50):
         best = np.array([scale.log_ratios(row).max() for row in strangers(8000, size)])
-        assert 0.004 < (best > scale.threshold(0.01, size, size)).mean() < 0.012
+        assert 0.004 < (best > scale.tail(size).threshold(0.01 / size)).mean() < 0.012
