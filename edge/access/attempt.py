@@ -1,0 +1,90 @@
+"""One try at the door, and how its asks share the false-accept rate."""
+
+import math
+from dataclasses import dataclass, field
+
+from edge.access.evidence import Evidence
+from edge.query import Query
+from edge.template import Modality, Template
+
+_WALKING: tuple[Modality, ...] = ("gait", "skeleton")  # two views of one walk: one rate
+_LOOK_SHARES = (0.5, 0.25, 0.25)
+_BETWEEN_LOOKS_S = 0.7  # or three frames of one glance would use up every look
+_EVIDENCE_S = 10.0
+
+
+@dataclass(slots=True)
+class Visit:
+    """The latest visitor, and what has been spent of their evidence."""
+
+    evidence: Evidence
+    seen_s: float
+    granted: bool = False
+    used: tuple[Template, ...] = ()  # by a grant
+    refused: tuple[Template, ...] = ()
+    may_be_told: bool = True  # of a refusal that needs no verdict; once is enough
+    walk_spent: dict[str | None, float] = field(default_factory=dict)  # shares, by claimed name
+
+    def present(self, now_s: float) -> bool:
+        return now_s - self.seen_s <= _EVIDENCE_S
+
+    def of(self, modalities: tuple[Modality, ...]) -> tuple[Template, ...]:
+        return tuple(
+            template
+            for template in self.evidence.templates
+            if template.modality in modalities and template not in self.used
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    id: int
+    visitor: int
+    query: Query
+    deadline_s: float
+
+
+@dataclass(slots=True)
+class Attempt:
+    """Begun by a badge, which claims a name, or by a face, which does not."""
+
+    needs: tuple[Modality, ...]  # of a look
+    deadline_s: float
+    claimed: str | None = None
+    card: int | None = None
+    gait_may_confirm: bool = False
+    request: Request | None = None
+    reason: str = "no_sample"  # for refusing, if it ended now
+    prompted: bool = False
+    tried: bool = False  # something was compared, or a face was not live
+    _looks: int = 0
+    _look_s: float = -math.inf
+    _last_look: tuple[Template, ...] = ()
+    _walk_spent: float = 0.0
+
+    @property
+    def exhausted(self) -> bool:
+        return self._looks == len(_LOOK_SHARES)
+
+    def next_query(self, visit: Visit, now_s: float) -> Query | None:
+        """What is worth asking now, if anything. Its share of the rate is spent by this call."""
+        look = visit.of(self.needs)
+        if {template.modality for template in look} == set(self.needs):
+            newest = visit.of(self.needs[-1:])  # at a kiosk, another try is another utterance
+            if newest == self._last_look or now_s - self._look_s < _BETWEEN_LOOKS_S:
+                return None
+            share = _LOOK_SHARES[self._looks]
+            self._looks, self._look_s, self._last_look = self._looks + 1, now_s, newest
+            return Query(look + self._spend_walk(visit, share), self.claimed, self.needs, share)
+        if self.gait_may_confirm and not self._looks and (walk := self._spend_walk(visit, 1.0)):
+            return Query(walk, self.claimed)
+        return None
+
+    def _spend_walk(self, visit: Visit, share: float) -> tuple[Template, ...]:
+        """Neither badging again nor a new visitor number gives a walk another try."""
+        walk = visit.of(_WALKING)
+        spent = max(self._walk_spent, visit.walk_spent.get(self.claimed, 0.0)) + share
+        if not walk or visit.granted or spent > 1:
+            return ()
+        self._walk_spent = visit.walk_spent[self.claimed] = spent
+        return walk
