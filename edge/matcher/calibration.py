@@ -83,6 +83,8 @@ def _fit(extractor: str, scheme: Scheme, people: Sequence[list[Features]]) -> Ca
             "check that each has the right name"
         )
     projections = metric_type(scheme).fit(scheme, people).projections or {}
+    if not projections:  # so the built-in scale still holds, and it rests on far more strangers
+        scale = scheme.default_scale.tightened(trial.impostors, len(people))
     if scheme.depends_on_view:
         projections = {
             name: replace(p, radius=trial.radii[name]) for name, p in projections.items()

@@ -38,3 +38,6 @@ class Scheme:
     false_accept_rate: float  # of one search or one verification
     rows_are_steps: bool = False  # in time, to be compared by warping
     depends_on_view: bool = False  # so a calibration must be wary of views that it never saw
+    # Similarity to the nearest other people, from which a person's scores are marked down, and
+    # beyond which they are marked down no further.
+    crowding: tuple[float, float] | None = None
