@@ -1,0 +1,103 @@
+"""One door's hardware behind four calls."""
+
+import threading
+import time
+from collections import deque
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Self
+
+from hal.door.events import CardRead, Event, Prompt, RejectedRead
+from hal.door.indicator import Indicator
+from hal.door.inputs import Inputs
+from hal.door.lock import Lock
+from hal.door.pins import open_pins
+from hal.door.wiring import SIMULATED_CHIP, DoorWiring
+from hal.door.worker import cause_of
+from hal.errors import DeviceError
+
+CARD_LIFE_S = 2.0
+"""A badge that waited longer than this to be read is rejected: its holder may have left."""
+
+_MOST_WAITING_EVENTS = 1024
+
+
+def chip_of(wiring: DoorWiring, folder: Path) -> str | Path:
+    return folder / "simulated-door" if wiring.chip == SIMULATED_CHIP else wiring.chip
+
+
+class Door:
+    """Opens locked. `folder` holds the OSDP keys, and the pins of a simulated door.
+
+    A missing chip, a busy pin or a bad key fails here. A serial port may come and go: that, like
+    every later fault, is reported as `Health` and retried. Any thread may call any method.
+    """
+
+    def __init__(self, wiring: DoorWiring, folder: Path) -> None:
+        self._wiring = wiring
+        self._events: deque[Event] = deque(maxlen=_MOST_WAITING_EVENTS)
+        self._arrived = threading.Condition()
+        self._prompt: Prompt = "idle"
+        self._lock: Lock | None = None
+        self._displays: list[Indicator] = []
+        chip, report = chip_of(wiring, folder), self._report
+        with ExitStack() as parts:
+            try:
+                if wiring.relay:  # first, so that no other failure leaves an old pulse standing
+                    self._lock = parts.enter_context(closing(Lock(chip, wiring.relay, report)))
+                if wiring.inputs or wiring.wiegand_reader:
+                    parts.enter_context(closing(Inputs(open_pins(chip), wiring, report)))
+                if wiring.lamps:
+                    lamps = Indicator(open_pins(chip), wiring.lamps, report)
+                    self._displays.append(parts.enter_context(closing(lamps)))
+            except OSError as error:
+                raise DeviceError(f"GPIO chip {wiring.chip}: {cause_of(error)}") from error
+            self._parts = parts.pop_all()
+
+    def read(self, timeout_s: float) -> list[Event]:
+        """All that has happened, or nothing after `timeout_s`. The first gives every input."""
+        with self._arrived:
+            self._arrived.wait_for(lambda: self._events, timeout_s)
+            events = list(self._events)
+            self._events.clear()
+        oldest_s = time.monotonic() - CARD_LIFE_S
+        return [
+            RejectedRead(event.time_s, "stale", self._wiring.card_bits)
+            if isinstance(event, CardRead) and event.time_s < oldest_s
+            else event
+            for event in events
+        ]
+
+    def grant(self, card: int | None, seconds: float) -> None:
+        """Unlocks for `seconds`, at most the relay's limit, and gives the card to the panel.
+
+        Raises DeviceError if the grant has not reached whatever works the lock.
+        """
+        if self._lock:
+            self._lock.unlock(seconds)
+        else:
+            raise DeviceError("the door has neither a relay nor a panel")
+
+    def show(self, prompt: Prompt) -> None:
+        """Until the next prompt. Repeating one costs nothing."""
+        if prompt != self._prompt:
+            self._prompt = prompt
+            for display in self._displays:
+                display.show(prompt)
+
+    def close(self) -> None:
+        """Locks first."""
+        if self._lock:
+            self._lock.close()
+        self._parts.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _report(self, event: Event) -> None:
+        with self._arrived:
+            self._events.append(event)
+            self._arrived.notify_all()
