@@ -48,6 +48,11 @@ class Outcome(msgspec.Struct, frozen=True, tag="outcome"):
     reason: str
 
 
+class OpenEnrolment(msgspec.Struct, frozen=True):
+    id: int
+    person: str
+
+
 class Refusal(msgspec.Struct, frozen=True, tag="refusal"):
     reason: str
 

@@ -1,0 +1,65 @@
+"""What a door service talks to: its people, verdicts on them, the time, and the log.
+
+    authority = embedded_authority(folder)  # or central_authority(folder, address, matcher_key)
+    with closing(authority):
+        roster = authority.roster()  # a Roster, or the reason that there is none to trust
+        verdict = authority.answer(Query(templates, claimed="Ada"), time.monotonic() + 0.5)
+        authority.record(DoorEvent("granted", "badge_and_gait", "Ada", card))
+        if enrolment := authority.enrolment():
+            authority.submit_enrolment(enrolment, templates, needs=("face",))
+
+The two forms are in `edge.unit.authority.embedded` and `edge.unit.authority.central`.
+"""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Protocol
+
+from edge.access.events import DoorEvent
+from edge.access.roster import Roster
+from edge.link.messages import OpenEnrolment
+from edge.query import Query
+from edge.template import Template
+from edge.verdict import Verdict
+
+
+class Authority(Protocol):
+    """Any thread may call any method. It keeps itself in step on a thread of its own."""
+
+    def roster(self) -> Roster | str:
+        """Never blocks. The same object until the door's people change.
+
+        A string is the reason that nobody may be let in: `no_copy`, `copy_too_old`,
+        `clock_untrusted` or `unit_not_admitted`.
+        """
+
+    def now(self) -> datetime | None:
+        """Never blocks. The time in UTC, or None when no clock can be trusted."""
+
+    def alarms(self) -> frozenset[str]:
+        """Never blocks. Warnings about storage, such as `disk_low`. They are logged already."""
+
+    def answer(self, query: Query, deadline_s: float) -> Verdict:
+        """Among this door's people, without candidates. `deadline_s` is on `time.monotonic`.
+
+        A fault or a missed deadline (`verdict_expired`) gives `unknown`, never an exception.
+        """
+
+    def record(self, event: DoorEvent) -> None:
+        """On disk when it returns, and logged exactly once. Else raises a StridegateError."""
+
+    def enrolment(self) -> OpenEnrolment | None:
+        """Never blocks. The enrolment that an operator has open at this door."""
+
+    def submit_enrolment(
+        self, enrolment: OpenEnrolment, templates: Sequence[Template], needs: Sequence[str]
+    ) -> None:
+        """Enrols new templates, if any, and tells the operator what is still needed.
+
+        `needs` are snake_case codes; none completes the enrolment. It waits for the site, so keep
+        it off the door's loop. Stored when it returns; else raises a StridegateError, and may be
+        repeated without harm.
+        """
+
+    def close(self) -> None:
+        """Prompt. Events that are not yet sent stay on disk."""
