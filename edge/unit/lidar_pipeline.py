@@ -6,6 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from edge.gait.skeleton.template import skeleton_template
+from edge.matcher.schemes.lidar import LIDAR
 from edge.template import NoSampleError, Template
 from edge.unit.camera_pipeline import DEFAULT_POSE_RUNS_PER_S, LONGEST_GAP_S
 from edge.unit.sighting import Sighting
@@ -17,10 +18,11 @@ from hal.lens import Lens
 from hal.lidar import RangeFrame
 from hal.skeleton import SkeletonClip
 
-SOURCE = f"lidar-1.{MODEL}"  # change the number whenever the same frames would give other joints
+_SOURCE = f"{MODEL}-1"  # change the number whenever the same frames would give other joints
 
 _HALF_QUALITY_NOISE_M = 0.04
 _LEAST_RANGED_SHARE = 0.6
+_LEAST_TRAVEL_M = 1.6  # a stride and a bit; a step or two, seen close up, tells nobody apart
 
 
 class LidarPipeline:
@@ -41,6 +43,10 @@ class LidarPipeline:
         self._lens, self._time_s = frame.lens, frame.time_s
         return sightings + self._visits.update(self.tracker.update(frame))
 
+    def in_view(self) -> list[Sighting]:
+        """What is known so far of the people still there, the nearest first."""
+        return self._visits.in_view(self.tracker.tracks)
+
     def finish(self) -> list[Sighting]:
         """Ends the passes under way, as when the recording ends or the lidar is lost."""
         return self._visits.update(self.tracker.finish())
@@ -48,15 +54,18 @@ class LidarPipeline:
 
 def _templates(_: Track, poses: Sequence[Pose]) -> tuple[Template, ...]:
     ranged = [pose for pose in poses if isinstance(pose, RangedPose)]
+    if np.linalg.norm(ranged[-1].position_m - ranged[0].position_m) < _LEAST_TRAVEL_M:
+        raise NoSampleError("too_short")
     clip = SkeletonClip(
         np.array([pose.time_s for pose in ranged]), np.array([pose.joints_m for pose in ranged])
     )
     ranged_share = float(np.mean([pose.ranged_share for pose in ranged]))
     try:
-        template = skeleton_template(clip, SOURCE)
+        template = skeleton_template(clip, _SOURCE)
     except NoSampleError as error:
         if ranged_share < _LEAST_RANGED_SHARE:
             raise NoSampleError("weak_return") from error
         raise
     noise = float(np.median([pose.noise_m for pose in ranged])) / _HALF_QUALITY_NOISE_M
-    return (replace(template, quality=template.quality * ranged_share / (1 + noise**2)),)
+    quality = template.quality * ranged_share / (1 + noise**2)
+    return (replace(template, extractor=f"{LIDAR.family}+{_SOURCE}", quality=quality),)

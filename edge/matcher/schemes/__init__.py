@@ -8,6 +8,7 @@ from edge.matcher.scheme import Features, Scheme
 from edge.matcher.schemes.camera_gait import CAMERA_GAIT
 from edge.matcher.schemes.face import FACES
 from edge.matcher.schemes.face_motion import FACE_MOTION
+from edge.matcher.schemes.lidar import LIDAR
 from edge.matcher.schemes.skeleton import SKELETON
 from edge.matcher.warping import WarpingMetric
 from edge.template import Template
@@ -15,6 +16,7 @@ from edge.template import Template
 _SCHEMES: tuple[Scheme, ...] = (
     CAMERA_GAIT,
     SKELETON,
+    LIDAR,
     *FACES,
     FACE_MOTION,
 )

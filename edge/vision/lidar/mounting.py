@@ -7,6 +7,7 @@ looks, z up.
 import math
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -56,7 +57,7 @@ def find_mounting(points_m: NDArray[np.floating]) -> Mounting | None:
 
     The floor is the roughly level plane with most points on it and fewest beneath it (RANSAC).
     """
-    points = points_m[np.isfinite(points_m).all(axis=-1)].astype(np.float64)
+    points = _calmed(points_m.astype(np.float64))
     if len(points) < _LEAST_POINTS:
         return None
     rng = np.random.default_rng(0)  # so that a replay finds the same floor
@@ -82,6 +83,14 @@ def find_mounting(points_m: NDArray[np.floating]) -> Mounting | None:
     ):
         return None
     return Mounting(*map(float, _pose(plane)))
+
+
+def _calmed(points_m: Floats) -> Floats:
+    """Each ranged pixel's point averaged with its neighbours': less noise, and the same planes."""
+    ranged = np.isfinite(points_m.sum(axis=-1))
+    weighted = np.dstack([np.where(ranged[..., None], points_m, 0), ranged]).astype(np.float64)
+    sums = cv2.blur(weighted, (3, 3))[ranged]
+    return np.asarray(sums[:, :3] / sums[:, 3:], np.float64)
 
 
 def _trial_planes(points: Floats, rng: np.random.Generator) -> Floats:

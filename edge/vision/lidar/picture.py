@@ -14,6 +14,7 @@ from hal.lidar.frame import Plane, RangeFrame
 _WHITE = 0.85  # the grey of the bodies' 90th percentile
 _VOID, _AMBIENT = 0.08, 0.25  # greys of a shaded picture: no range, and a surface seen edge-on
 _FADE_M = 2.0  # a shaded surface this far behind the bodies is darker by a factor of e
+_RELIEF_M = 0.1
 _FAR_M = 10.0
 
 
@@ -46,9 +47,12 @@ def focal_px(lens: Lens) -> float:
 
 
 def _shaded(frame: RangeFrame, depth_m: float) -> Plane:
-    """Matt surfaces lit from the lidar. The median closes small holes and calms the slopes."""
-    range_m = cv2.medianBlur(np.where(frame.valid, frame.range_m, np.float32(_FAR_M)), 3)
-    down, across = np.gradient(range_m) * (focal_px(frame.lens) / range_m)
+    """Matt surfaces lit from the lidar."""
+    range_m = np.where(frame.valid, frame.range_m, np.float32(_FAR_M))
+    # An edge is no slope: shading it would thin the limbs away. Blur hides the steps of the unit.
+    nearest_m = cv2.erode(range_m, np.ones((5, 5), np.uint8))
+    smooth_m = cv2.blur(np.minimum(range_m, nearest_m + _RELIEF_M), (3, 3))
+    down, across = np.gradient(smooth_m) * (focal_px(frame.lens) / smooth_m)
     facing = 1 / np.sqrt(1 + down**2 + across**2)
     grey = (_AMBIENT + (_WHITE - _AMBIENT) * facing) * np.exp((depth_m - range_m) / _FADE_M)
-    return np.asarray(np.where(range_m < _FAR_M, grey, _VOID), np.float32)
+    return np.asarray(np.where(frame.valid, grey, _VOID), np.float32)
