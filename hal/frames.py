@@ -1,10 +1,12 @@
 """What a sensor delivers, and the one interface that every sensor has."""
 
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Literal, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+SensorKind = Literal["camera", "lidar", "face"]
 
 Image = NDArray[np.uint8]
 """Rows x columns (grey) or rows x columns x 3 (BGR), C-contiguous, upright, square pixels."""

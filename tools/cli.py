@@ -12,6 +12,7 @@ from hal.errors import StridegateError
 from tools.commands import (
     bench,
     calibrate,
+    demo,
     enroll,
     evaluate,
     identify,
@@ -19,6 +20,7 @@ from tools.commands import (
     matcher,
     models,
     people,
+    record,
     unit,
 )
 from tools.options import JsonOption, SiteOption, pass_down
@@ -51,6 +53,7 @@ def root(
 
 
 for command in (
+    demo.demo,
     enroll.enroll,
     calibrate.calibrate,
     identify.identify,
@@ -59,6 +62,7 @@ for command in (
     bench.bench,
     unit.unit,
     matcher.matcher,
+    record.record,
 ):
     app.command()(command)
 app.add_typer(people.app, name="people")

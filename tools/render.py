@@ -1,18 +1,23 @@
 """Draws what the camera pipeline sees: foreground, tracks, outlines, joints and phasors."""
 
-from os import PathLike
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 
 import cv2
 import numpy as np
 
 from edge.gait.camera.harmonics import Phasors
-from edge.unit.camera_pipeline import CameraPipeline
+from edge.unit.camera_pipeline import DEFAULT_POSE_RUNS_PER_S, CameraPipeline
 from edge.unit.files import observe_video
-from edge.unit.sighting import Sighting
 from edge.vision import pose
+from edge.vision.foreground import Foreground
 from edge.vision.track import Track
 from hal.camera.video_file import VideoFile, VideoWriter
+from hal.errors import InputError
 from hal.frames import Frame, Image
+from tools.observing import Observation
+from tools.progress import progress
 
 _LEAST_ROWS = 480  # smaller video is enlarged, so that lines and text stay legible
 _FOREGROUND_BGR = (255, 160, 0)
@@ -24,27 +29,34 @@ _LIMBS = (
 _BRIGHTEST_PHASOR = 0.4
 
 
-def render_video(
-    path: str | PathLike[str], out: str | PathLike[str], pose_runs_per_s: float
-) -> list[Sighting]:
-    """Observes a video as `observe_file` does, and writes it to `out` with the drawing on it."""
+@contextmanager
+def rendering(
+    path: str, out: Path, pose_runs_per_s: float | None
+) -> Iterator[Iterator[Observation]]:
+    """Like `observing`, for one video, which it writes to `out` with the drawing on it."""
     with VideoFile(path) as video:
-        rate_hz = video.rate_hz
-    with VideoWriter(out, rate_hz) as writer:
-        return observe_video(
-            path, None, None, pose_runs_per_s, lambda *fed: writer.write(draw(*fed))
-        )
+        rate_hz, frames = video.rate_hz, round(video.duration_s * video.rate_hz)
+    if out.exists() and out.samefile(path):
+        raise InputError(out, "this is the video being read; give the drawing another name")
+    with VideoWriter(out, rate_hz) as writer, progress("Drawing", frames) as advance:
+
+        def write(frame: Frame, pipeline: CameraPipeline) -> None:
+            writer.write(draw(frame.image, pipeline.foreground, pipeline.tracker.tracks))
+            advance()
+
+        seen = observe_video(path, None, None, pose_runs_per_s or DEFAULT_POSE_RUNS_PER_S, write)
+    yield iter([seen])
 
 
-def draw(frame: Frame, pipeline: CameraPipeline) -> Image:
-    """The frame that `pipeline` was last fed, in colour."""
-    zoom = max(_LEAST_ROWS / len(frame.image), 1.0)
-    image = frame.image if frame.image.ndim == 3 else cv2.cvtColor(frame.image, cv2.COLOR_GRAY2BGR)
-    canvas = np.asarray(cv2.resize(image, None, fx=zoom, fy=zoom), np.uint8)
-    if pipeline.foreground is not None:
-        moving = cv2.resize(pipeline.foreground.mask, canvas.shape[1::-1]) > 127
+def draw(image: Image, foreground: Foreground | None, tracks: Sequence[Track]) -> Image:
+    """A colour copy of the picture, with the rest drawn on it."""
+    zoom = max(_LEAST_ROWS / len(image), 1.0)
+    colour = image if image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
+    canvas = np.asarray(cv2.resize(colour, None, fx=zoom, fy=zoom), np.uint8)
+    if foreground is not None:
+        moving = cv2.resize(foreground.mask, canvas.shape[1::-1]) > 127
         canvas[moving] = 0.65 * canvas[moving] + 0.35 * np.array(_FOREGROUND_BGR)
-    for slot, track in enumerate(pipeline.tracker.tracks):
+    for slot, track in enumerate(tracks):
         _draw_track(canvas, track, zoom, slot)
     return canvas
 

@@ -2,10 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations
+from pathlib import Path
 
 from edge.template import Template
+from edge.unit.photos import has_two_subjects
 from edge.unit.sighting import Sighting
+from edge.vision.models import identity_model, no_identity_model
+from hal.camera import photo
 from hal.errors import InputError
+from hal.skeleton.files import PARSERS as SKELETON_PARSERS
 from tools.lists import Row
 from tools.observing import observing
 from tools.output import Failures
@@ -16,20 +21,29 @@ NOBODY_SEEN = "nobody_seen"
 TOGETHER_S = 0.3
 
 
-class NoWalkError(InputError):
+class NoSampleInFileError(InputError):
     """A file that was read, but gives no sample to put under a name."""
 
 
 def own_samples(path: str, sightings: Sequence[Sighting]) -> list[Template]:
-    """The templates of every pass, provided that the passes follow one another."""
+    """The templates of every pass, provided that the passes follow one another. Of a photo, the
+    face that is clearly its subject."""
+    if Path(path).suffix.lower() in photo.SUFFIXES:
+        if has_two_subjects(sightings):
+            raise NoSampleInFileError(path, "two faces are equally prominent; crop it to one")
+        sightings = sightings[:1]
     if not any(sighting.templates for sighting in sightings):
         reason = sightings[0].reason if sightings else NOBODY_SEEN
-        raise NoWalkError(path, f"no usable walk ({reason})")
+        no_model = "" if identity_model() else f"; as for faces, {no_identity_model()}"
+        faceless = Path(path).suffix.lower() in SKELETON_PARSERS
+        raise NoSampleInFileError(
+            path, f"no usable sample ({reason}){'' if faceless else no_model}"
+        )
     by_prominence = sorted(sightings, key=lambda sighting: -sighting.prominence)
     for _, lesser in (pair for pair in combinations(by_prominence, 2) if _together(*pair)):
         # Even if the more prominent one gave no sample, the walker may be a mere passer-by.
         if lesser.templates:
-            raise NoWalkError(
+            raise NoSampleInFileError(
                 path,
                 f"two people are in view together between {lesser.start_s:.1f} and "
                 f"{lesser.end_s:.1f} s; use a file, or a list's start_s and end_s, with only one",
@@ -48,7 +62,7 @@ def samples_of_rows(
                 continue
             try:
                 samples = own_samples(row.clip.path, seen)
-            except NoWalkError as error:
+            except NoSampleInFileError as error:
                 no_walk.add(f"{row.place}{error}")
                 continue
             yield row, samples

@@ -6,19 +6,17 @@ sensor has seen one person and nobody else, at the same time. Otherwise one sens
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
 
 from edge.access.evidence import Evidence
 from edge.face.liveness import Liveness
 from edge.template import Template
 from edge.unit.sighting import Sighting
-
-SensorKind = Literal["face", "lidar", "camera"]
+from hal.frames import SensorKind
 
 # The last metre is out of a walk sensor's view, and people take a moment to find their badge.
 WALK_KEPT_S = 4.0
 _REPORT_TRUSTED_S = 1.0  # a sensor silent for longer is at fault, and its people may have gone
-_HANDOVER_S = 1.0  # from leaving one sensor's view to entering another's
+HANDOVER_S = 1.0  # from leaving one sensor's view to entering another's
 _CLEARLY_NEARER = 1.4  # in share of the picture
 
 
@@ -108,7 +106,7 @@ class Approach:
 
 
 def _met(one: _Person, other: _Person) -> bool:
-    return max(one.first_s, other.first_s) - min(one.last_s, other.last_s) < _HANDOVER_S
+    return max(one.first_s, other.first_s) - min(one.last_s, other.last_s) < HANDOVER_S
 
 
 def _usable(sensor: SensorKind, person: _Person) -> list[Template]:

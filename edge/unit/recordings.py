@@ -1,35 +1,64 @@
 """Replays a recording through the pipelines of the sensors that made it."""
 
-from collections.abc import Callable
+from dataclasses import replace
 from os import PathLike
-from typing import Any
 
-from edge.unit.camera_pipeline import DEFAULT_POSE_RUNS_PER_S, CameraPipeline
-from edge.unit.lidar_pipeline import LidarPipeline
-from edge.unit.service import Pipeline
+from edge.face.liveness import Liveness
+from edge.unit.approach import HANDOVER_S
+from edge.unit.pipelines import pipeline_for
 from edge.unit.sighting import Sighting
 from hal.recording import Recording
-
-_PIPELINES: dict[str, Callable[[float], Pipeline[Any]]] = {
-    "camera": CameraPipeline,
-    "lidar": LidarPipeline,
-}
-"""By a recorded sensor's kind; each takes the pose network's runs a second."""
 
 
 def observe_recording(
     path: str | PathLike[str],
     start_s: float | None = None,
     end_s: float | None = None,
-    pose_runs_per_s: float = DEFAULT_POSE_RUNS_PER_S,
+    pose_runs_per_s: float | None = None,
 ) -> list[Sighting]:
-    """What the sensors reported when live, in that order and on their clock. Raises InputError.
-
-    Each sensor numbers its own tracks, so somebody whom two sensors saw has two sightings.
-    """
+    """What the sensors reported when live, timed from the recording's start. Raises InputError."""
     recording = Recording(path, start_s, end_s)
     pipelines = {
-        name: _PIPELINES[sensor.kind](pose_runs_per_s) for name, sensor in recording.sensors.items()
+        name: pipeline_for(sensor.kind, pose_runs_per_s)
+        for name, sensor in recording.sensors.items()
     }
-    sightings = [seen for name, frame in recording for seen in pipelines[name].feed(frame)]
-    return sightings + [seen for pipeline in pipelines.values() for seen in pipeline.finish()]
+    seen = [(name, s) for name, frame in recording for s in pipelines[name].feed(frame)]
+    seen += [(name, s) for name, pipeline in pipelines.items() for s in pipeline.finish()]
+    zero_s = recording.first_time_s
+    return [
+        replace(sighting, start_s=sighting.start_s - zero_s, end_s=sighting.end_s - zero_s)
+        for sighting in _joined(seen)
+    ]
+
+
+def _joined(seen: list[tuple[str, Sighting]]) -> list[Sighting]:
+    """Sightings that run into each other are one person's if no sensor gave two of them."""
+    spells: list[list[tuple[str, Sighting]]] = []
+    for name, sighting in sorted(seen, key=lambda pair: pair[1].start_s):
+        if not spells or sighting.start_s > max(s.end_s for _, s in spells[-1]) + HANDOVER_S:
+            spells.append([])
+        spells[-1].append((name, sighting))
+    joined = []
+    for spell in spells:
+        sightings = [sighting for _, sighting in spell]
+        joined += [_as_one(sightings)] if len(dict(spell)) == len(spell) else sightings
+    return joined
+
+
+def _as_one(sightings: list[Sighting]) -> Sighting:
+    """A face that the depth sensor judged replaces a camera's, so that the verdict is about it."""
+    judged = [s for s in sightings if s.liveness is not Liveness.NO_DEPTH and s.face_liveness()]
+    templates = tuple(
+        template
+        for sighting in sightings
+        for template in sighting.templates
+        if template.modality != "face" or not judged or sighting is judged[0]
+    )
+    return replace(
+        (judged or sightings)[0],
+        start_s=sightings[0].start_s,
+        end_s=max(sighting.end_s for sighting in sightings),
+        prominence=max(sighting.prominence for sighting in sightings),
+        templates=templates,
+        reason=None if templates else sightings[0].reason,
+    )

@@ -36,6 +36,9 @@ class Pipeline(Protocol[FrameT_contra]):
     def feed(self, frame: FrameT_contra) -> list[Sighting]:
         """The passes that ended with this frame."""
 
+    def in_view(self) -> list[Sighting]:
+        """What is known so far of the people still there, the nearest first."""
+
     def finish(self) -> list[Sighting]:
         """Ends the passes still under way. More frames may follow."""
 

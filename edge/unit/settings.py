@@ -12,8 +12,11 @@ from edge.link.keys import parse_public_key
 from edge.link.sockets import Address
 from edge.unit.text_file import read_text
 from hal.errors import InputError
+from hal.face_sensor import FaceSensorSettings
 
 MAX_SETTINGS_BYTES = 65_536
+
+_RunsPerSecond = Annotated[float, Meta(ge=1, le=120)] | None  # None: the pipeline's own
 
 
 class _Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -25,7 +28,16 @@ class CameraSettings(_Section, frozen=True):
     width_px: Annotated[int, Meta(ge=160, le=3840)] = 640
     height_px: Annotated[int, Meta(ge=120, le=3840)] = 480
     rate_hz: Annotated[float, Meta(ge=5, le=120)] = 30.0
-    pose_runs_per_s: Annotated[float, Meta(ge=1, le=120)] | None = None  # None: the pipeline's own
+    pose_runs_per_s: _RunsPerSecond = None
+
+
+class LidarSettings(_Section, frozen=True):
+    model: Literal["tofcam635", "cyglidar_d2", "maixsense_a010"]
+    port: Annotated[str, Meta(min_length=1)]
+    quarter_turns: Annotated[int, Meta(ge=0, le=3)] | None = (
+        None  # None: as the part is usually set
+    )
+    pose_runs_per_s: _RunsPerSecond = None
 
 
 class PublicKey(str):
@@ -41,6 +53,8 @@ class MatcherSettings(_Section, frozen=True):
 class UnitSettings(_Section, frozen=True):
     version: Literal[1] = 1
     camera: CameraSettings = CameraSettings()
+    lidar: LidarSettings | None = None
+    face: FaceSensorSettings | None = None
     matcher: MatcherSettings = MatcherSettings()
 
 

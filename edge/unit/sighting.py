@@ -15,3 +15,7 @@ class Sighting:
     templates: tuple[Template, ...]
     reason: str | None = None  # why `templates` is empty
     liveness: Liveness = Liveness.NO_DEPTH  # of the frames that gave the face's templates
+
+    def face_liveness(self) -> Liveness | None:
+        """None where no face is among the templates."""
+        return self.liveness if any(t.modality == "face" for t in self.templates) else None

@@ -2,13 +2,14 @@
 with the fields that an exact replay needs added to it."""
 
 import struct
-from typing import ClassVar, Literal
+from typing import ClassVar
 
 import cv2
 import msgspec
 import numpy as np
 
-from hal.frames import Frame
+from hal.face_sensor.frame import FaceFrame
+from hal.frames import Frame, Image, SensorKind
 from hal.lens import Lens
 from hal.lidar.frame import Plane, RangeFrame
 
@@ -19,7 +20,7 @@ MAX_CHUNK_BYTES = CHUNK_BYTES + 11 * MAX_PIXELS  # two float planes in base64 ar
 MAX_FILE_BYTES = 16 << 30
 MAX_SENSORS = 16
 
-AnyFrame = Frame | RangeFrame
+AnyFrame = Frame | RangeFrame | FaceFrame
 _PNG_START = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
 
 
@@ -27,7 +28,7 @@ class ChannelInfo(msgspec.Struct):
     """Kept as JSON under the key "stridegate" in a channel's metadata."""
 
     version: int
-    kind: Literal["camera", "lidar"]
+    kind: SensorKind
     lens: Lens | None
 
 
@@ -44,24 +45,35 @@ class _Message(msgspec.Struct):
 
 
 class CameraMessage(_Message):
-    kind: ClassVar[Literal["camera"]] = "camera"
+    kind: ClassVar[SensorKind] = "camera"
     schema_name: ClassVar = "foxglove.CompressedImage"
 
     data: bytes
     format: str = "png"
 
     def frame(self) -> Frame:
-        if not self.data.startswith(_PNG_START):
-            raise ValueError("a picture is not a PNG")
-        _check_size(*struct.unpack_from(">II", self.data, len(_PNG_START)))
-        image = cv2.imdecode(np.frombuffer(self.data, np.uint8), cv2.IMREAD_ANYCOLOR)
-        if image is None:
-            raise ValueError("a picture cannot be decoded")
-        return Frame(self.sequence, self.time_s, np.asarray(image, np.uint8))
+        return Frame(self.sequence, self.time_s, _picture(self.data))
+
+
+class FaceMessage(_Message):
+    kind: ClassVar[SensorKind] = "face"
+    schema_name: ClassVar = "foxglove.CompressedImage"
+
+    data: bytes
+    depth: bytes  # Z in metres for each pixel of the picture, as 32-bit floats; 0 where unknown
+    lens: Lens | None
+    format: str = "png"
+
+    def frame(self) -> FaceFrame:
+        image = _picture(self.data)
+        if self.lens and (self.lens.height_px, self.lens.width_px) != image.shape[:2]:
+            raise ValueError("a lens does not fit its picture")
+        depth_m = np.frombuffer(self.depth, "<f4").reshape(image.shape[:2]).astype(np.float32)
+        return FaceFrame(self.sequence, self.time_s, image, depth_m, self.lens)
 
 
 class LidarMessage(_Message):
-    kind: ClassVar[Literal["lidar"]] = "lidar"
+    kind: ClassVar[SensorKind] = "lidar"
     schema_name: ClassVar = "foxglove.RawImage"
 
     width: int
@@ -84,9 +96,12 @@ class LidarMessage(_Message):
         return np.frombuffer(data, "<f4").reshape(self.height, self.width).astype(np.float32)
 
 
-MESSAGES: dict[str, type[CameraMessage | LidarMessage]] = {
+AnyMessage = CameraMessage | LidarMessage | FaceMessage
+
+MESSAGES: dict[str, type[AnyMessage]] = {
     "camera": CameraMessage,
     "lidar": LidarMessage,
+    "face": FaceMessage,
 }
 
 
@@ -94,13 +109,15 @@ def nanoseconds(time_s: float) -> int:
     return round(time_s * 1e9)
 
 
-def to_message(name: str, frame: AnyFrame) -> CameraMessage | LidarMessage:
+def to_message(name: str, frame: AnyFrame) -> AnyMessage:
     """Raises ValueError for a frame past the size limit."""
     common = _Timestamp(*divmod(nanoseconds(frame.time_s), 10**9)), name
     when = int(frame.sequence), float(frame.time_s)
     if isinstance(frame, Frame):
-        _check_size(frame.image.shape[1], frame.image.shape[0])
-        return CameraMessage(*common, *when, cv2.imencode(".png", frame.image)[1].tobytes())
+        return CameraMessage(*common, *when, _png(frame.image))
+    if isinstance(frame, FaceFrame):
+        depth = frame.depth_m.astype("<f4").tobytes()
+        return FaceMessage(*common, *when, _png(frame.image), depth, frame.lens)
     height, width = frame.range_m.shape
     _check_size(width, height)
     z_m = np.where(frame.valid, frame.range_m, np.nan).astype("<f4").tobytes()
@@ -108,7 +125,7 @@ def to_message(name: str, frame: AnyFrame) -> CameraMessage | LidarMessage:
     return LidarMessage(*common, *when, width, height, 4 * width, z_m, intensity, frame.lens)
 
 
-def json_schema(message: CameraMessage | LidarMessage) -> bytes:
+def json_schema(message: AnyMessage) -> bytes:
     """The fields that viewers read, written out flat because they do not follow references."""
     text, whole = {"type": "string"}, {"type": "integer"}
     fields = {
@@ -125,3 +142,18 @@ def json_schema(message: CameraMessage | LidarMessage) -> bytes:
 def _check_size(width: int, height: int) -> None:
     if min(width, height) < 1 or width * height > MAX_PIXELS:
         raise ValueError(f"a {width}x{height} picture is outside the limit of {MAX_PIXELS} pixels")
+
+
+def _png(image: Image) -> bytes:
+    _check_size(image.shape[1], image.shape[0])
+    return cv2.imencode(".png", image)[1].tobytes()
+
+
+def _picture(png: bytes) -> Image:
+    if not png.startswith(_PNG_START):
+        raise ValueError("a picture is not a PNG")
+    _check_size(*struct.unpack_from(">II", png, len(_PNG_START)))
+    image = cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_ANYCOLOR)
+    if image is None:
+        raise ValueError("a picture cannot be decoded")
+    return np.asarray(image, np.uint8)

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from os import PathLike
-from typing import Literal
 
 import msgspec
 from mcap.records import Channel, Message
 
 from hal.errors import InputError
+from hal.frames import SensorKind
 from hal.lens import Lens
 from hal.recording.container import DAMAGE, chunk_at, chunks, opened, read_summary, unpack
 from hal.recording.messages import FORMAT_VERSION, MESSAGES, AnyFrame, ChannelInfo, nanoseconds
@@ -20,7 +20,7 @@ from hal.recording.writer import RecordingWriter
 @dataclass(frozen=True, slots=True)
 class RecordedSensor:
     name: str
-    kind: Literal["camera", "lidar"]
+    kind: SensorKind
     lens: Lens | None
 
 

@@ -17,9 +17,9 @@ from hal.recording.messages import (
     MAX_FILE_BYTES,
     MAX_SENSORS,
     AnyFrame,
+    AnyMessage,
     CameraMessage,
     ChannelInfo,
-    LidarMessage,
     json_schema,
     nanoseconds,
     to_message,
@@ -31,7 +31,7 @@ _RECORD_OVERHEAD_BYTES = 64
 class RecordingWriter:
     """Makes a new file that only its owner can read. It is whole only once it is closed.
 
-    A range frame carries its own lens; `camera_lenses` gives those of cameras, by sensor name.
+    A range or face frame carries its own lens; `camera_lenses` gives those of cameras, by sensor name.
     Use it from one thread at a time.
     """
 
@@ -78,14 +78,14 @@ class RecordingWriter:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _channel(self, message: CameraMessage | LidarMessage) -> int:
+    def _channel(self, message: AnyMessage) -> int:
         name = message.frame_id
         if message.time_s < 0:
             raise ValueError("a frame's time is negative")
         if name not in self._channels:
             if len(self._channels) == MAX_SENSORS:
                 raise ValueError(f"a recording holds at most {MAX_SENSORS} sensors")
-            lens = message.lens if isinstance(message, LidarMessage) else None
+            lens = None if isinstance(message, CameraMessage) else message.lens
             info = ChannelInfo(FORMAT_VERSION, message.kind, self._camera_lenses.get(name, lens))
             metadata = {"stridegate": msgspec.json.encode(info).decode()}
             with self._writing():

@@ -90,7 +90,7 @@ def test_bad_files_get_a_line_each_and_leave_the_gallery_unchanged(run, tmp_path
     files = [tmp_path / "empty.mp4", tmp_path / "cut.mp4", tmp_path / "gone.mp4", tmp_path, video()]
     lines = run("enroll", "Ada", *files, *CONSENT, status=1).stderr.splitlines()
     assert [line.partition(": ")[0] for line in lines] == list(map(str, files))
-    assert "no usable walk (nobody_seen)" in lines[-1]
+    assert "no usable sample (nobody_seen)" in lines[-1]
     assert people(run) == {}
     (record,) = run("identify", files[0], video(), "--json", status=1).records
     assert (record["file"], record["decision"]) == (str(video()), "no_sample")

@@ -15,8 +15,8 @@ import numpy as np
 from edge.site.folder import SiteFolder
 from edge.unit.camera_pipeline import CameraPipeline
 from edge.unit.service import UnitService
-from edge.unit.settings import CameraSettings, MatcherSettings
-from edge.unit.wiring import camera_source, link_client
+from edge.unit.settings import CameraSettings, MatcherSettings, UnitSettings
+from edge.unit.wiring import link_client, open_sources
 from hal.camera.video_file import VideoFile, VideoWriter
 from hal.frames import Frame
 from hal.sim import Scene, SimulatedCamera, film_walk, walker
@@ -74,6 +74,6 @@ def _times_real_time(clip: Path) -> float | None:
 def _peak_mb(clip: Path) -> float:
     link = MatcherSettings(deadline_s=0.05)
     client = link_client(link, SiteFolder(clip.with_name("site")))
-    source = camera_source(str(clip), CameraSettings())
-    UnitService([source], client, lambda _: None, link.deadline_s).run(threading.Event())
+    sources = open_sources(UnitSettings(camera=CameraSettings(str(clip))))
+    UnitService(sources, client, lambda _: None, link.deadline_s).run(threading.Event())
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024

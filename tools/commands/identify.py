@@ -1,6 +1,7 @@
 """stridegate identify and stridegate verify"""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -11,25 +12,42 @@ from tools.output import collecting_failures, emit, verdict_in_words
 
 if TYPE_CHECKING:
     from edge.template import Template
+    from edge.unit.sighting import Sighting
     from edge.verdict import Verdict
 
-FilesArgument = Annotated[list[str], typer.Argument(metavar="FILE", help="Files of walks.")]
+FilesArgument = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="FILE", help="Videos, photos, skeleton files, recordings or face folders."
+    ),
+]
 
 
 def identify(
     files: FilesArgument,
     top: Annotated[int, typer.Option(metavar="N", min=1, help="Candidates to show.")] = 5,
+    render: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="OUT", help="Write the video with tracks, masks and phasors drawn on."
+        ),
+    ] = None,
     false_accept_rate: FalseAcceptOption = None,
     pose_runs_per_s: PoseRunsOption = None,
     site: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Say who is seen in each file, among everyone enrolled."""
+    if render and len(files) > 1:
+        raise typer.BadParameter("it takes one video at a time", param_hint="--render")
+
     from edge.site.store import Site
 
     with Site(site) as store:
         matcher = store.gallery.matcher(false_accept_rate)
-    _decide(files, lambda templates: matcher.identify(templates, top), pose_runs_per_s, as_json)
+    _decide(
+        files, lambda templates: matcher.identify(templates, top), pose_runs_per_s, as_json, render
+    )
 
 
 def verify(
@@ -54,14 +72,21 @@ def _decide(
     decide: "Callable[[Sequence[Template]], Verdict]",
     pose_runs_per_s: float | None,
     as_json: bool,
+    render: Path | None = None,
 ) -> None:
     from edge.verdict import Verdict
     from tools.lists import Clip
     from tools.observing import observing
+    from tools.render import rendering
     from tools.samples import NOBODY_SEEN
 
     clips = [Clip(file) for file in files]
-    with collecting_failures() as failures, observing(clips, pose_runs_per_s) as observations:
+    observed = (
+        rendering(files[0], render, pose_runs_per_s)
+        if render
+        else observing(clips, pose_runs_per_s)
+    )
+    with collecting_failures() as failures, observed as observations:
         for file, seen in zip(files, observations, strict=True):
             if isinstance(seen, InputError):
                 failures.add(seen)
@@ -73,16 +98,25 @@ def _decide(
                     verdict = decide(sighting.templates)
                 else:
                     verdict = Verdict("no_sample", None, sighting.reason or "no_template")
-                _show(file, (sighting.start_s, sighting.end_s), verdict, as_json)
+                _show(file, sighting, verdict, as_json)
 
 
-def _show(file: str, span_s: tuple[float, float] | None, verdict: "Verdict", as_json: bool) -> None:
+def _show(file: str, seen: "Sighting | None", verdict: "Verdict", as_json: bool) -> None:
     import msgspec
 
-    start_s, end_s = (round(time_s, 3) for time_s in span_s) if span_s else (None, None)
-    record = {"file": file, **msgspec.structs.asdict(verdict), "start_s": start_s, "end_s": end_s}
-    text = f"{file}, {start_s:.1f} to {end_s:.1f} s: " if span_s else f"{file}: "
+    start_s, end_s = (round(seen.start_s, 3), round(seen.end_s, 3)) if seen else (None, None)
+    liveness = seen.face_liveness() if seen else None
+    record = {
+        "file": file,
+        **msgspec.structs.asdict(verdict),
+        "start_s": start_s,
+        "end_s": end_s,
+        "liveness": liveness,
+    }
+    text = f"{file}, {start_s:.1f} to {end_s:.1f} s: " if seen and end_s != start_s else f"{file}: "
     text += verdict_in_words(verdict.decision, verdict.person, verdict.reason)
+    if liveness:
+        text += ", live" if liveness == "live" else f", not proven live ({liveness})"
     if verdict.candidates:
         text += "; " + ", ".join(f"{c.person} {c.score:+.1f}" for c in verdict.candidates)
     emit(as_json, record, text)

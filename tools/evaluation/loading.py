@@ -9,7 +9,7 @@ from tools.evaluation.trials import Experiment, Observed
 from tools.lists import Row, read_list
 from tools.observing import Observation, observing
 from tools.output import Failures, warn
-from tools.samples import NoWalkError, own_samples
+from tools.samples import NoSampleInFileError, own_samples
 
 MAX_COMPARISONS = 20_000_000  # probes times people enrolled
 
@@ -45,7 +45,7 @@ def _observed(row: Row, seen: Observation, failures: Failures) -> Observed:
     own: list[Template] = []
     try:
         own = own_samples(row.clip.path, seen)
-    except NoWalkError as error:
+    except NoSampleInFileError as error:
         # Losing a pass is one of the things being measured, so it is no failure of the command.
         if row.role == "enroll" or not (seen and seen[0].templates):
             warn(f"{row.place}{error}")

@@ -1,0 +1,16 @@
+"""Which pipeline reads each kind of sensor, live or recorded."""
+
+from typing import Any
+
+from edge.unit.camera_pipeline import DEFAULT_POSE_RUNS_PER_S, CameraPipeline
+from edge.unit.kiosk_pipeline import KioskPipeline
+from edge.unit.lidar_pipeline import LidarPipeline
+from edge.unit.service import Pipeline
+from hal.frames import SensorKind
+
+
+def pipeline_for(kind: SensorKind, pose_runs_per_s: float | None = None) -> Pipeline[Any]:
+    if kind == "face":
+        return KioskPipeline()
+    walks = CameraPipeline if kind == "camera" else LidarPipeline
+    return walks(pose_runs_per_s or DEFAULT_POSE_RUNS_PER_S)

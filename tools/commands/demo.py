@@ -1,0 +1,28 @@
+"""stridegate demo"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tools.options import JsonOption, SiteOption
+from tools.output import emit, verdict_in_words, warn
+
+
+def demo(
+    picture: Annotated[
+        Path, typer.Option(metavar="PNG", help="Where to leave a picture of what the unit saw.")
+    ] = Path("stridegate-demo.png"),
+    site: SiteOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Enrol a few simulated people, and walk them and a stranger past a real unit and matcher.
+
+    It works in a scratch site, and leaves yours alone.
+    """
+    from tools.demo.run import run_demo
+
+    for outcome in run_demo(picture):
+        words = verdict_in_words(outcome.decision, outcome.person, outcome.reason)
+        emit(as_json, outcome, f"{outcome.story}: {words}")
+    warn(f"All of it was simulated. What the unit saw is in {picture}")

@@ -1,0 +1,1 @@
+"""A simulated doorway, run through the real unit, link and matcher."""
