@@ -44,8 +44,10 @@ def record_sensors(
                     if time.monotonic() > give_up_s:
                         return
                     continue
+                if frame is None:
+                    return
                 first = first or frame
-                if frame is None or frame.time_s - first.time_s >= seconds:
+                if frame.time_s - first.time_s >= seconds:
                     return
                 with writing:
                     writer.write(kind, frame)

@@ -3,13 +3,14 @@
 import io
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from math import inf
 from typing import Self
 
 import msgspec
 import numpy as np
 
-from edge.matcher.held_out import held_out_trial
-from edge.matcher.metric import Projection
+from edge.matcher.held_out import built_in_trial, held_out_trial
+from edge.matcher.projection import Projection
 from edge.matcher.scale import ScoreScale
 from edge.matcher.scheme import Features, Rows, Scheme
 from edge.matcher.schemes import by_extractor, metric_type
@@ -75,20 +76,23 @@ def calibrate(samples: Iterable[tuple[str, Template]]) -> list[Calibration]:
 
 
 def _fit(extractor: str, scheme: Scheme, people: Sequence[list[Features]]) -> Calibration:
-    trial = held_out_trial(scheme, people)
+    """A metric is learnt only where it beats the built-in one; a few people often teach it less."""
+    trial, projections = built_in_trial(scheme, people), {}
+    if any(block.calibrated_weight for block in scheme.blocks):
+        learnt = held_out_trial(scheme, people)
+        if learnt.error() < trial.error():
+            fitted = metric_type(scheme).fit(scheme, people).projections or {}
+            trial = learnt
+            projections = {n: replace(p, radius=trial.radii.get(n, inf)) for n, p in fitted.items()}
     scale = ScoreScale.fit(trial.genuine, trial.impostors, len(people))
     if scale.slope <= 0:
         raise CalibrationError(
             "one person's samples are no more alike than different people's; "
             "check that each has the right name"
         )
-    projections = metric_type(scheme).fit(scheme, people).projections or {}
-    if not projections:  # so the built-in scale still holds, and it rests on far more strangers
+    if not (projections or scheme.depends_on_view):
+        # The built-in scale still holds, and it rests on far more strangers.
         scale = scheme.default_scale.tightened(trial.impostors, len(people))
-    if scheme.depends_on_view:
-        projections = {
-            name: replace(p, radius=trial.radii[name]) for name, p in projections.items()
-        }
     return Calibration(extractor, projections, scale)
 
 

@@ -32,6 +32,19 @@ class Trial:
     impostors: Scores  # probes by the other people who were held out with the owner
     radii: dict[str, float]  # by block: how far out a new person's sample usually lies
 
+    def error(self) -> float:
+        """How often a stranger scores above an owner."""
+        genuine = self.genuine[np.isfinite(self.genuine)]
+        below = np.searchsorted(np.sort(self.impostors, axis=None), genuine)
+        return float(1 - below.mean() / self.impostors.size)
+
+
+def built_in_trial(scheme: Scheme, people: Sequence[list[Features]]) -> Trial:
+    """The built-in metric has seen nobody, so everybody can be scored at once."""
+    chosen = sorted(people, key=lambda own: len(own) < 2)[:_MOST_HELD_OUT]
+    samples = [own[:_MOST_SAMPLES_A_PERSON] for own in chosen]
+    return Trial(*_scores(metric_type(scheme)(scheme), samples, np.random.default_rng(0)), {})
+
 
 def held_out_trial(scheme: Scheme, people: Sequence[list[Features]]) -> Trial:
     """The same people in the same order always give the same trial."""
@@ -45,7 +58,9 @@ def held_out_trial(scheme: Scheme, people: Sequence[list[Features]]) -> Trial:
         own, others = _scores(metric, unseen, rng)
         genuine.append(own)
         impostors.append(others)
-        for name, projection in (metric.projections or {}).items():
+        for name, projection in (
+            (metric.projections or {}).items() if scheme.depends_on_view else ()
+        ):
             rows = np.array([sample[name][0] for samples in unseen for sample in samples])
             lengths[name].extend(np.linalg.norm(projection.whiten(rows), axis=1))
     radii = {name: float(np.quantile(found, _RADIUS_QUANTILE)) for name, found in lengths.items()}

@@ -6,7 +6,6 @@ from math import log
 import numpy as np
 
 from edge.matcher.calibration import Calibration
-from edge.matcher.crowding import handicaps
 from edge.matcher.fusion import Witness, fuse
 from edge.matcher.gallery import Gallery
 from edge.matcher.scheme import Features
@@ -33,12 +32,10 @@ class Matcher:
     ) -> None:
         fitted = {calibration.extractor: calibration for calibration in calibrations}
         self._false_accept_rate = false_accept_rate
-        grouped = by_extractor(enrolled)
         self._galleries = {
             extractor: Gallery(scheme, people, fitted.get(extractor))
-            for extractor, scheme, people in grouped
+            for extractor, scheme, people in by_extractor(enrolled)
         }
-        self._handicaps = {name: handicaps(scheme, people) for name, scheme, people in grouped}
         self._names = sorted({name for g in self._galleries.values() for name in g.names})
         self._rows = {name: row for row, name in enumerate(self._names)}
         self._rows_of = {
@@ -93,8 +90,7 @@ class Matcher:
         """With its false-accept rate. In a verification it speaks of the claimed person only."""
         gallery = self._galleries[template.extractor]
         log_ratios = np.full(len(self._names), np.nan)
-        rows, marked_down = self._rows_of[template.extractor], self._handicaps[template.extractor]
-        log_ratios[rows] = gallery.log_ratios(features) - marked_down
+        log_ratios[self._rows_of[template.extractor]] = gallery.log_ratios(features)
         if claimed is not None:
             log_ratios[np.arange(len(log_ratios)) != self._rows[claimed]] = np.nan
         witness = Witness(gallery.scheme.modality, template.quality, log_ratios, gallery.tail)

@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.matcher.metric import Embedded, Projection
+from edge.matcher.metric import Embedded
+from edge.matcher.projection import Projection, unit_rows
 from edge.matcher.scale import Scores
 from edge.matcher.scheme import Features, Rows, Scheme
 
@@ -47,8 +48,10 @@ class WarpingMetric:
             if self.projections:
                 values = self.projections[block.name].whiten(values)
                 weight = block.calibrated_weight
-            parts += [weight**0.5 * _unit(rows) for rows in (values, np.gradient(values, axis=1))]
-        return {_KEY: _unit(np.concatenate(parts, axis=-1))}
+            parts += [
+                weight**0.5 * unit_rows(rows) for rows in (values, np.gradient(values, axis=1))
+            ]
+        return {_KEY: unit_rows(np.concatenate(parts, axis=-1))}
 
     def average(self, samples: Embedded, members: Sequence[Sequence[int]]) -> Embedded:
         """One sequence for each list of `members`: their mean, once they keep the same time."""
@@ -57,7 +60,7 @@ class WarpingMetric:
         for row, indices in enumerate(members):
             takes = steps[list(indices)]
             means[row] = (_warps_to_medoid(takes) @ takes).mean(axis=0)
-        return {_KEY: _unit(means)}
+        return {_KEY: unit_rows(means)}
 
     def similarity(self, probes: Embedded, gallery: Embedded) -> Scores:
         """Probes by people."""
@@ -117,8 +120,3 @@ def _warps_to_medoid(takes: Rows) -> NDArray[np.float32]:
                 (total[i][j - 1] + _STRETCH_COST, i, j - 1),
             )
     return np.asarray(warps / warps.sum(axis=2, keepdims=True))
-
-
-def _unit(rows: Rows) -> Rows:
-    unit: Rows = rows / np.linalg.norm(rows, axis=-1, keepdims=True).clip(min=1e-12)
-    return unit

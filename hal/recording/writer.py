@@ -31,7 +31,7 @@ _RECORD_OVERHEAD_BYTES = 64
 class RecordingWriter:
     """Makes a new file that only its owner can read. It is whole only once it is closed.
 
-    A range or face frame carries its own lens; `camera_lenses` gives those of cameras, by sensor name.
+    Range and face frames carry their own lens; `camera_lenses` gives cameras', by sensor name.
     Use it from one thread at a time.
     """
 

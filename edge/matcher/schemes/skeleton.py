@@ -6,9 +6,9 @@ from edge.gait.skeleton.anatomy import LIMB_BONES, TORSO
 from edge.gait.skeleton.encoding import decode_rows
 from edge.gait.skeleton.features import DISTANCES, JOINT_PAIRS, POSTURE, ROW_LENGTH
 from edge.gait.skeleton.template import FAMILY
-from edge.matcher.metric import SPREAD, Spanning
 from edge.matcher.scale import ScoreScale
 from edge.matcher.scheme import Features, Scheme
+from edge.matcher.spans import Spanning
 
 _CM_PER_M = 100.0
 
@@ -19,7 +19,7 @@ _WEIGHTS[POSTURE] = 1.0
 
 
 def _decode(data: bytes) -> Features:
-    return dict.fromkeys(("body", "body" + SPREAD), decode_rows(data) * _WEIGHTS * _CM_PER_M)
+    return {"body": decode_rows(data) * _WEIGHTS * _CM_PER_M}
 
 
 SKELETON = Scheme(
