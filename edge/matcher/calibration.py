@@ -19,6 +19,7 @@ from hal.errors import StridegateError
 
 FORMAT_VERSION = 1
 LEAST_PEOPLE = 6  # with two samples or more each; fewer say too little about strangers
+_PEOPLE_TO_TRUST_LEARNING = 20
 
 
 class CalibrationError(StridegateError):
@@ -76,11 +77,11 @@ def calibrate(samples: Iterable[tuple[str, Template]]) -> list[Calibration]:
 
 
 def _fit(extractor: str, scheme: Scheme, people: Sequence[list[Features]]) -> Calibration:
-    """A metric is learnt only where it beats the built-in one; a few people often teach it less."""
+    """A metric learnt on a few people is kept only where it beats the built-in one."""
     trial, projections = built_in_trial(scheme, people), {}
     if any(block.calibrated_weight for block in scheme.blocks):
         learnt = held_out_trial(scheme, people)
-        if learnt.error() < trial.error():
+        if len(people) >= _PEOPLE_TO_TRUST_LEARNING or learnt.error() < trial.error():
             fitted = metric_type(scheme).fit(scheme, people).projections or {}
             trial = learnt
             projections = {n: replace(p, radius=trial.radii.get(n, inf)) for n, p in fitted.items()}

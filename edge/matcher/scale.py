@@ -95,8 +95,10 @@ class ScoreScale(msgspec.Struct, frozen=True):
 
 
 def _tail(impostor: Scores, people: int) -> tuple[float, float]:
-    deviations = [_NORMAL.inv_cdf(quantile) for quantile in _TAIL_QUANTILES]
-    spread, centre = np.polyfit(deviations, np.quantile(impostor, _TAIL_QUANTILES), 1)
+    deviations = np.array([_NORMAL.inv_cdf(quantile) for quantile in _TAIL_QUANTILES])
+    measured = np.quantile(impostor, _TAIL_QUANTILES)
+    spread = np.polyfit(deviations, measured, 1)[0]
+    centre = (measured - spread * deviations).max()  # on or above every measured point
     # A few people seldom include a pair of look-alikes, so widen by one standard error.
     return float(centre), float(max(spread, 1e-6) * (1 + 1 / sqrt(2 * people)))
 

@@ -20,7 +20,9 @@ def _lazy(name: str) -> Benchmark:
 BENCHMARKS: dict[str, Benchmark] = {
     "background": _lazy("background:speed"),
     "background_f": _lazy("background:f_measure"),
+    "badge": _lazy("door_rates:badge"),
     "face": _lazy("face:speed"),
+    "fusion": _lazy("door_rates:fusion"),
     "lidar": _lazy("lidar:speed"),
     "lidar_gait": _lazy("lidar_gait:accuracy"),
     "motion": _lazy("motion:accuracy"),
