@@ -50,7 +50,7 @@ def fusion(_: Inputs) -> Iterator[Result]:
     walks = _load(real_data() / _WALKS)
     with some_identity_model():
         faces = _load(real_data() / _FACES)
-    pairs = []
+    pairs: list[tuple[Observed, Observed]] = []
     for walker, face in zip(sorted(walks.enrolled), sorted(faces.enrolled), strict=False):
         for own_walks, own_faces in zip(_rows(walks, walker), _rows(faces, face), strict=True):
             pairs += zip(own_walks, cycle(own_faces))
