@@ -42,7 +42,7 @@ def accuracy(inputs: Inputs) -> Iterator[Result]:
     """
     default = real_data() / "head_on" / "list.csv"
     if inputs.input:
-        walks, data = _listed(inputs.input, None), "given"
+        walks, data = _listed(inputs.input, None), "simulated lidar on given"
     elif default.is_file():
         walks, data = _listed(default, _DEFAULT_PROBES_EACH), "simulated lidar on real"
     else:

@@ -33,10 +33,15 @@ def recorded(tmp_path_factory):
     return path, live + [seen for pipeline in pipelines.values() for seen in pipeline.finish()]
 
 
-def test_replay_gives_the_very_same_sightings(recorded):
+def test_replay_gives_the_live_templates_as_one_sighting(recorded):
     path, live = recorded
-    assert {t.modality for seen in live for t in seen.templates} == {"gait", "skeleton"}
-    assert observe_recording(path, pose_runs_per_s=RUNS_PER_S) == live
+    (replayed,) = observe_recording(path, pose_runs_per_s=RUNS_PER_S)
+    assert {template.modality for template in replayed.templates} >= {"gait", "skeleton"}
+    assert set(replayed.templates) == {template for seen in live for template in seen.templates}
+    span_s = min(seen.start_s for seen in live), max(seen.end_s for seen in live)
+    assert (replayed.start_s + UPTIME_S, replayed.end_s + UPTIME_S) == pytest.approx(
+        span_s, abs=1e-6
+    )
 
 
 def test_a_span_counts_from_the_first_frame(recorded):
