@@ -27,7 +27,7 @@ from hal.sim.lidar import SimulatedLidar
 from tools.demo.picture import Snapshots, save_sheet
 from tools.progress import progress
 
-_PEOPLE = range(1, 7)
+_PEOPLE = range(1, 5)
 _STRANGER = 20
 _ENROLMENT_WALKS = 2
 _DEADLINE_S = 10.0  # the demo may share a slow machine
@@ -95,7 +95,6 @@ def _enrol(site: Site) -> None:
         for (_, person, _), templates in zip(walks, pool.map(_observe, walks), strict=True):
             site.people.enroll(f"walker {person}", templates, "A simulated person.")
             advance()
-    site.gallery.calibrate_on_enrolments()
 
 
 def _observe(walk: tuple[SensorKind, int, int]) -> list[Template]:
