@@ -6,6 +6,6 @@ Door(profile.door, site_folder)
 `Profile` and its sections check themselves, so they can also be sections of a settings file.
 """
 
-from board.profile import Profile, ThresholdSensor, shipped_profile
+from board.profile import Overhead, Profile, shipped_profile
 
-__all__ = ["Profile", "ThresholdSensor", "shipped_profile"]
+__all__ = ["Overhead", "Profile", "shipped_profile"]

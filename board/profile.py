@@ -10,17 +10,18 @@ from hal.door.wiring import DoorWiring, Section
 from hal.errors import StridegateError
 
 
-class ThresholdSensor(Section, frozen=True):
-    """The range sensor that counts people through the door."""
+class Overhead(Section, frozen=True):
+    """The lidar that counts people. It looks straight down, within 0.2 m of the wall."""
 
-    height_m: Annotated[float, Meta(ge=2, le=4)]
-    pitch_deg: Annotated[float, Meta(ge=0, le=90)]  # downwards; 90 looks straight down
+    model: str
+    height_m: Annotated[float, Meta(ge=2.1, le=2.6)]
+    inward: Literal["top", "bottom", "left", "right"]  # the edge of its picture that people reach
 
 
 class Profile(Section, frozen=True):
     version: Literal[1]
     door: DoorWiring
-    threshold: ThresholdSensor | None = None
+    threshold: Overhead | None = None
 
 
 def shipped_profile(name: str) -> Profile:

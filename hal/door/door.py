@@ -1,13 +1,14 @@
 """One door's hardware behind four calls."""
 
+import logging
 import threading
 import time
 from collections import deque
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
-from hal.door.events import CardRead, Event, Prompt, RejectedRead
+from hal.door.events import CardRead, Event, InputChange, Prompt, RejectedRead
 from hal.door.indicator import Indicator
 from hal.door.inputs import Inputs
 from hal.door.lock import Lock
@@ -15,6 +16,12 @@ from hal.door.pins import open_pins
 from hal.door.wiring import SIMULATED_CHIP, DoorWiring
 from hal.door.worker import cause_of
 from hal.errors import DeviceError
+
+if TYPE_CHECKING:  # libosdp is slow to import, and neither the guard nor most doors need it
+    from hal.door.osdp.panel import OsdpPanel
+    from hal.door.osdp.reader import OsdpReader
+
+log = logging.getLogger(__name__)
 
 CARD_LIFE_S = 2.0
 """A badge that waited longer than this to be read is rejected: its holder may have left."""
@@ -39,12 +46,23 @@ class Door:
         self._arrived = threading.Condition()
         self._prompt: Prompt = "idle"
         self._lock: Lock | None = None
-        self._displays: list[Indicator] = []
-        chip, report = chip_of(wiring, folder), self._report
+        self._displays: list[Indicator | OsdpReader] = []
+        self._panel: OsdpPanel | None = None
+        chip, bits, report = chip_of(wiring, folder), wiring.card_bits, self._report
         with ExitStack() as parts:
             try:
                 if wiring.relay:  # first, so that no other failure leaves an old pulse standing
                     self._lock = parts.enter_context(closing(Lock(chip, wiring.relay, report)))
+                if wiring.panel:
+                    from hal.door.osdp import panel
+
+                    self._panel = panel.OsdpPanel(wiring.panel, folder, bits, report)
+                    parts.callback(self._panel.close)
+                if wiring.osdp_reader:
+                    from hal.door.osdp import reader
+
+                    badges = reader.OsdpReader(wiring.osdp_reader, folder, bits, report)
+                    self._displays.append(parts.enter_context(closing(badges)))
                 if wiring.inputs or wiring.wiegand_reader:
                     parts.enter_context(closing(Inputs(open_pins(chip), wiring, report)))
                 if wiring.lamps:
@@ -71,12 +89,21 @@ class Door:
     def grant(self, card: int | None, seconds: float) -> None:
         """Unlocks for `seconds`, at most the relay's limit, and gives the card to the panel.
 
-        Raises DeviceError if the grant has not reached whatever works the lock.
+        Raises DeviceError if the relay fails or, where there is none, if the panel cannot be told.
         """
         if self._lock:
             self._lock.unlock(seconds)
-        else:
+            if self._panel and card is not None:
+                try:
+                    self._panel.send(card)
+                except DeviceError as error:  # the door is open all the same
+                    log.warning("the panel was not told of an entry: %s", error)
+        elif self._panel is None:
             raise DeviceError("the door has neither a relay nor a panel")
+        elif card is None:
+            raise DeviceError("a panel opens only for a card number")
+        else:
+            self._panel.send(card)
 
     def show(self, prompt: Prompt) -> None:
         """Until the next prompt. Repeating one costs nothing."""
@@ -98,6 +125,8 @@ class Door:
         self.close()
 
     def _report(self, event: Event) -> None:
+        if self._panel and isinstance(event, InputChange) and event.input == "tamper":
+            self._panel.tampered = event.active
         with self._arrived:
             self._events.append(event)
             self._arrived.notify_all()

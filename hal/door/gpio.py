@@ -45,7 +45,7 @@ class GpioPins:
                     if max(lines) >= info.num_lines:
                         raise OSError(errno.EINVAL, f"{info.label} has no pin {max(lines)}")
                     return chip.request_lines(
-                        {pin: settings for pin, settings in lines.items()},
+                        dict(lines.items()),
                         consumer="stridegate",
                         event_buffer_size=_KERNEL_BUFFER_EDGES,
                     )

@@ -12,9 +12,11 @@ import signal
 import socket
 import struct
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from hal.door.pins import Output, Pins, open_pins
+from hal.door.worker import cause_of
 
 REQUEST = struct.Struct("<dd")  # when it was sent; seconds to unlock for, or 0 to ask for an answer
 DONE = b"done"  # any other answer is the cause of a refusal
@@ -105,4 +107,6 @@ def main(kind: str, chip: str, pin: str, active: str, longest_s: str) -> None:
     except ConnectionError:
         return
     except OSError as error:
-        service.send((error.strerror or str(error)).encode())
+        with suppress(OSError):
+            service.send(cause_of(error).encode())
+        raise SystemExit(1) from error
