@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, field
 
 from edge.access.evidence import Evidence
+from edge.face.liveness import Liveness
 from edge.query import Query
 from edge.template import Modality, Template
 
@@ -11,6 +12,8 @@ _WALKING: tuple[Modality, ...] = ("gait", "skeleton")  # two views of one walk: 
 _LOOK_SHARES = (0.5, 0.25, 0.25)
 _BETWEEN_LOOKS_S = 0.7  # or three frames of one glance would use up every look
 _EVIDENCE_S = 10.0
+_MOST_USED = 32
+_SPOOFS = (Liveness.FLAT, Liveness.WRONG_SIZE, Liveness.WRONG_SHAPE)
 
 
 @dataclass(slots=True)
@@ -21,12 +24,28 @@ class Visit:
     seen_s: float
     granted: bool = False
     used: tuple[Template, ...] = ()  # by a grant
+    used_s: float = -math.inf
     refused: tuple[Template, ...] = ()
     may_be_told: bool = True  # of a refusal that needs no verdict; once is enough
     walk_spent: dict[str | None, float] = field(default_factory=dict)  # shares, by claimed name
 
     def present(self, now_s: float) -> bool:
         return now_s - self.seen_s <= _EVIDENCE_S
+
+    def succeeded_by(self, evidence: Evidence, now_s: float) -> "Visit":
+        """The sensors may number one person anew, with the same walk; it stays used."""
+        used = self.used if now_s - self.used_s <= _EVIDENCE_S else ()
+        return Visit(evidence, now_s, used=used, used_s=self.used_s)
+
+    def use_up(self, asked: tuple[Template, ...], now_s: float) -> None:
+        self.granted, self.used_s = True, now_s
+        self.used = (*asked, *self.evidence.templates, *self.used)[:_MOST_USED]
+
+    def has_news(self, needs: tuple[Modality, ...]) -> bool:
+        """Someone who lingers is not let in twice, nor refused twice on the same evidence."""
+        not_live = self.evidence.face_refusal not in (None, Liveness.TOO_BRIEF)
+        fresh = any(template not in self.refused for template in self.of(needs))
+        return not self.granted and (fresh or (not_live and self.may_be_told))
 
     def of(self, modalities: tuple[Modality, ...]) -> tuple[Template, ...]:
         return tuple(
@@ -56,7 +75,7 @@ class Attempt:
     request: Request | None = None
     reason: str = "no_sample"  # for refusing, if it ended now
     prompted: bool = False
-    tried: bool = False  # something was compared, or a face was not live
+    tried: bool = False  # something was compared, or a face was a fake
     _looks: int = 0
     _look_s: float = -math.inf
     _last_look: tuple[Template, ...] = ()
@@ -65,6 +84,14 @@ class Attempt:
     @property
     def exhausted(self) -> bool:
         return self._looks == len(_LOOK_SHARES)
+
+    def note_face(self, visit: Visit) -> None:
+        """A photo stays the reason, whatever is seen as it is put away."""
+        refusal = visit.evidence.face_refusal
+        if refusal and not visit.of(("face",)) and self.reason not in _SPOOFS:
+            self.reason = refusal
+            if refusal in _SPOOFS:
+                self.tried, self.gait_may_confirm = True, False
 
     def next_query(self, visit: Visit, now_s: float) -> Query | None:
         """What is worth asking now, if anything. Its share of the rate is spent by this call."""

@@ -79,7 +79,7 @@ class Entry:
         else:
             if self._attempt and not self._attempt.claimed:
                 yield from self._refuse(self._attempt, now_s)
-            self._visit = Visit(evidence, now_s)
+            self._visit = visit.succeeded_by(evidence, now_s) if visit else Visit(evidence, now_s)
 
     def answer(self, answer: Answer, now_s: float) -> Iterator[Action]:
         attempt, verdict, visit = self._attempt, answer.verdict, self._visit
@@ -100,7 +100,7 @@ class Entry:
                 yield from _refusal(barred, person, attempt.card)
                 return
             self._badges.forgive(person)
-            visit.granted, visit.used = True, request.query.templates + visit.evidence.templates
+            visit.use_up(request.query.templates, now_s)
             factors = ["badge"] if attempt.claimed else []
             factors += request.query.needs or ["gait"]
             yield from self._grant("_and_".join(factors), person, attempt.card)
@@ -123,27 +123,23 @@ class Entry:
     def advance(self, now_s: float) -> Iterator[Action]:
         """Runs after each input: asks as soon as there is something to ask."""
         visit = self._visit if self._visit and self._visit.present(now_s) else None
-        if visit and self._searches and not self._attempt:
+        if visit and self._searches and not self._attempt and visit.has_news(self._needs):
             yield from self._begin_search(visit, now_s)
         if not (attempt := self._attempt) or attempt.request:
             return
+        if visit:
+            attempt.note_face(visit)
         if visit and (query := attempt.next_query(visit, now_s)):
             deadline_s = now_s + self._settings.verdict_s
             request = Request(next(self._request_ids), visit.evidence.visitor, query, deadline_s)
             attempt.request, attempt.tried = request, True
             yield Ask(request.id, query)
             return
-        if visit and visit.evidence.face_refusal and not visit.of(("face",)):
-            attempt.reason, attempt.tried = visit.evidence.face_refusal, True
         if not attempt.prompted:
             attempt.prompted = True
             yield Prompt("speak" if "face_motion" in self._needs else "look")
 
     def _begin_search(self, visit: Visit, now_s: float) -> Iterator[Action]:
-        """Someone who lingers is not let in twice, nor refused twice on the same evidence."""
-        fresh = [one for one in visit.of(self._needs) if one not in visit.refused]
-        if visit.granted or not (fresh or (visit.evidence.face_refusal and visit.may_be_told)):
-            return
         if not self.register.missing and not self._unknown_faces.blocks(now_s):
             self._attempt = Attempt(self._needs, now_s + self._settings.attempt_s)
         elif visit.may_be_told:
