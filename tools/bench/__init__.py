@@ -27,5 +27,6 @@ BENCHMARKS: dict[str, Benchmark] = {
     "lidar_gait": _lazy("lidar_gait:accuracy"),
     "motion": _lazy("motion:accuracy"),
     "pll": _lazy("pll:speed"),
+    "tailgating": _lazy("tailgating:flagged"),
     "unit": _lazy("unit:cost"),
 }
