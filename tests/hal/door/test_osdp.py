@@ -110,6 +110,17 @@ def test_the_panel_is_served_again_after_noise(cable, tmp_path):
         assert until(delivered) == REPORT
 
 
+def test_the_panel_takes_back_a_unit_that_restarts(cable, tmp_path):
+    with ExitStack() as running:
+        door = running.enter_context(open_door("panel", cable, tmp_path))
+        with peer("panel", cable) as theirs:
+            for _ in range(3):
+                grant_when_online(door)
+                assert theirs.get_event(0, 10) == REPORT
+                door.close()
+                door = running.enter_context(open_door("panel", cable, tmp_path))
+
+
 @pytest.mark.parametrize("key", [None, bytes(range(16))], ids=["plain", "wrong_then_default"])
 def test_a_panel_without_the_key_gets_no_card(cable, tmp_path, monkeypatch, key):
     monkeypatch.setattr(panel, "_CONNECT_S", 1.0)
