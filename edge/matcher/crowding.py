@@ -5,30 +5,31 @@ other enrolled people are near, so that person's scores are marked down. Nobody'
 which keeps the false-accept rate whatever the gallery.
 """
 
-from collections.abc import Mapping
-from math import ceil
-
 import numpy as np
 
-from edge.matcher.metric import Metric, index_ranges
+from edge.matcher.metric import Metric
 from edge.matcher.scale import Scores
-from edge.matcher.scheme import Features, Scheme
+from edge.matcher.scheme import Scheme
+from edge.matcher.table import Numbers, Table
+
+COHORT = 500  # people compared with each person, so that a large gallery loads in linear time
 
 _NEIGHBOURS = 5
 _WEIGHT = 0.5
-_MOST_COMPARED = 500  # with each person, so that a large gallery loads in linear time
+_PEOPLE_AT_ONCE = 250  # keeps their similarities in the processor's cache
 
 
-def handicaps(scheme: Scheme, people: Mapping[str, list[Features]]) -> Scores:
-    """What to take from any probe's log ratio for each person."""
+def handicaps(scheme: Scheme, table: Table, rows: Numbers, cohort: Numbers) -> Scores:
+    """What to take from any probe's log ratio for the person in each of `rows`."""
     if scheme.crowding is None:
-        return np.zeros(len(people))
-    metric = Metric(scheme)
-    samples = metric.embed([sample for own in people.values() for sample in own])
-    means = metric.average(samples, index_ranges(people.values()))
-    compared = np.arange(0, len(people), ceil(len(people) / _MOST_COMPARED))
-    similarities = metric.similarity({name: rows[compared] for name, rows in means.items()}, means)
-    similarities[np.arange(len(compared)), compared] = -np.inf
+        return np.zeros(len(rows))
+    metric, others = Metric(scheme), table.take(cohort)
     low, high = scheme.crowding
-    excess = np.sort(similarities, axis=0)[-_NEIGHBOURS:].clip(low, high) - low
-    return np.asarray(scheme.default_scale.slope * _WEIGHT * excess.sum(axis=0) / _NEIGHBOURS)
+    excess = np.empty(len(rows))
+    for start in range(0, len(rows), _PEOPLE_AT_ONCE):
+        part = slice(start, start + _PEOPLE_AT_ONCE)
+        similarities = metric.similarity(table.take(rows[part]), others)
+        similarities[rows[part, None] == cohort] = -np.inf
+        similarities.partition(-min(_NEIGHBOURS, len(cohort)), axis=1)
+        excess[part] = (similarities[:, -_NEIGHBOURS:].clip(low, high) - low).sum(axis=1)
+    return scheme.default_scale.slope * _WEIGHT * excess / _NEIGHBOURS

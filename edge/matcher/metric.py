@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from functools import cached_property
+from itertools import accumulate, chain, pairwise
 from typing import Self
 
 import numpy as np
@@ -48,6 +49,12 @@ class Metric:
     def _spans(self, name: str) -> bool:
         return name + _SPREAD in (self.projections or ())
 
+    @property
+    def is_one_distance(self) -> bool:
+        """Whether the plain distance between sketches ranks people just as `similarity` does."""
+        return len(self._weights) == 1 and not self.projections
+
+    @cached_property
     def _weights(self) -> dict[str, float]:
         weights = {
             block.name: block.calibrated_weight if self.projections else block.default_weight
@@ -56,7 +63,7 @@ class Metric:
         return {name: weight for name, weight in weights.items() if weight}
 
     def embed(self, samples: Sequence[Features]) -> Embedded:
-        rows = {name: np.array([sample[name][0] for sample in samples]) for name in self._weights()}
+        rows = {name: np.array([sample[name][0] for sample in samples]) for name in self._weights}
         if not self.projections:
             return rows
         return {
@@ -69,8 +76,12 @@ class Metric:
     def average(self, samples: Embedded, members: Sequence[Sequence[int]]) -> Embedded:
         """One row for each list of `members`: what stands for a person in a gallery."""
 
+        everybody = list(chain.from_iterable(members))
+        counts = np.array([len(indices) for indices in members])
+
         def means(rows: Rows) -> Rows:
-            return np.array([rows[list(indices)].mean(axis=0) for indices in members])
+            sums = np.add.reduceat(rows[everybody], counts.cumsum() - counts)
+            return np.asarray(sums / counts[:, None], rows.dtype)
 
         if not self.projections:
             return {name: means(rows) for name, rows in samples.items()}
@@ -81,13 +92,22 @@ class Metric:
             for name, rows in samples.items()
         }
 
+    def sketch(self, embedded: Embedded) -> list[tuple[float, Rows]]:
+        """Each block's weight, and real rows that lie close together where the block's do.
+
+        A span stands by its centre, and phasors by their sizes, which no rotation changes.
+        """
+        rows = [block[:, 0] if self._spans(name) else block for name, block in embedded.items()]
+        real = [np.abs(block) if block.dtype.kind == "c" else block for block in rows]
+        return list(zip(self._weights.values(), real, strict=True))
+
     def similarity(self, probes: Embedded, gallery: Embedded) -> Scores:
         """Probes by people. Logarithms let blocks add up whatever their units."""
         scores = [
             weight * self._block_similarity(name, probes[name], gallery[name])
-            for name, weight in self._weights().items()
+            for name, weight in self._weights.items()
         ]
-        return np.asarray(np.sum(scores, axis=0), dtype=np.float64)
+        return np.asarray(sum(scores[1:], scores[0]), dtype=np.float64)
 
     def _block_similarity(self, name: str, probes: Rows, gallery: Rows) -> Rows:
         if not (self.projections and self._spans(name)):
@@ -98,7 +118,7 @@ class Metric:
         """Squared. For phasors it is Procrustes': what no rotation or scaling takes away."""
         products = left @ right.conj().T
         left_lengths, right_lengths = row_lengths(left), row_lengths(right).T
-        if np.iscomplexobj(left):
+        if left.dtype.kind == "c":
             distance = 1 - np.abs(products / (left_lengths * right_lengths)) ** 2
         elif self.projections:
             distance = 2 - 2 * products / (left_lengths * right_lengths)
@@ -108,7 +128,7 @@ class Metric:
             # One factor for each probe, so that it changes the decision and never the order.
             nearest_lengths = right_lengths.T[distance.argmin(axis=1)]
             distance *= np.minimum(left_lengths, nearest_lengths) ** 2
-        return np.asarray(distance.clip(min=0))
+        return np.asarray(np.maximum(distance, 0))
 
 
 def index_ranges(people: Iterable[Sized]) -> list[range]:

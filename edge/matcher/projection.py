@@ -43,7 +43,7 @@ class Projection:
 
 def row_lengths(rows: Rows) -> Rows:
     """Along the last axis, which is kept."""
-    return np.asarray(np.sqrt(np.vecdot(rows, rows).real)[..., None].clip(min=1e-12))
+    return np.asarray(np.maximum(np.sqrt(np.vecdot(rows, rows).real), 1e-12)[..., None])
 
 
 def unit_rows(rows: Rows) -> Rows:

@@ -47,17 +47,20 @@ class ScoreScale(msgspec.Struct, frozen=True):
     typical: float = 0.0
     probe_spread: float = 0.0
 
-    def log_ratios(self, similarities: Scores) -> Scores:
-        """From one probe's similarity to each person of a gallery."""
-        others = len(similarities) - 1
-        level = (similarities.sum() - similarities) / max(others, 1) - self.typical
+    def log_ratios(self, similarities: Scores, whole: tuple[float, int] | None = None) -> Scores:
+        """From one probe's similarity to each person of a gallery.
+
+        For only some of its people, `whole` gives the mean similarity to all, and their number.
+        """
+        mean, enrolled = whole or (similarities.sum() / len(similarities), len(similarities))
+        others = enrolled - 1
+        level = (mean * enrolled - similarities) / max(others, 1) - self.typical
         # Both limits err towards refusing. A probe far from everybody, such as the only one seen
         # head-on, is lifted only a little; one much too close to everybody is brought right down.
         usual = _USUAL_LEVEL_SPREADS * self.probe_spread
         by_chance = usual + self.tail_spread / sqrt(max(others, 1))
-        shift = self._trust(others) * level.clip(-usual, by_chance) + (level - by_chance).clip(
-            min=0
-        )
+        believed = np.minimum(np.maximum(level, -usual), by_chance)
+        shift = self._trust(others) * believed + np.maximum(level - by_chance, 0)
         return np.asarray(self.slope * (similarities - shift * bool(others)) + self.offset)
 
     def tail(self, enrolled: int) -> Tail:

@@ -1,27 +1,37 @@
-"""Open-set search and verification over the people enrolled at a site."""
+"""Open-set search and verification over the people enrolled at a site.
 
-from collections.abc import Iterable, Sequence
-from math import log
+matcher = Matcher(enrolled)
+lobby = matcher.select(["Ann", "Bo"])
+matcher.put("Cy", templates)
+matcher.include("Cy", lobby)
+verdict = matcher.answer(query, among=lobby)
+"""
+
+import threading
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from weakref import WeakSet
 
 import numpy as np
 
 from edge.matcher.calibration import Calibration
-from edge.matcher.fusion import Witness, fuse
+from edge.matcher.decision import decide
+from edge.matcher.fusion import Witness
 from edge.matcher.gallery import Gallery
 from edge.matcher.scheme import Features
-from edge.matcher.schemes import by_extractor, decode
+from edge.matcher.schemes import decode, scheme_of
+from edge.matcher.scope import Scope
+from edge.matcher.selection import Selection
 from edge.query import Query
 from edge.template import Template
-from edge.verdict import Candidate, Verdict
-
-# When two people both pass the threshold, the first must be this much likelier to be named.
-_LEAST_LEAD = log(2.0)
+from edge.verdict import Verdict
 
 
 class Matcher:
     """Holds a gallery in memory and keeps nothing of the probes that it is shown.
 
     Without a `false_accept_rate`, a query gets the strictest default among its templates.
+    Threads may share it, and take turns.
     """
 
     def __init__(
@@ -30,18 +40,52 @@ class Matcher:
         calibrations: Iterable[Calibration] = (),
         false_accept_rate: float | None = None,
     ) -> None:
-        fitted = {calibration.extractor: calibration for calibration in calibrations}
+        self._calibrations = {calibration.extractor: calibration for calibration in calibrations}
         self._false_accept_rate = false_accept_rate
-        self._galleries = {
-            extractor: Gallery(scheme, people, fitted.get(extractor))
-            for extractor, scheme, people in by_extractor(enrolled)
-        }
-        self._names = sorted({name for g in self._galleries.values() for name in g.names})
-        self._rows = {name: row for row, name in enumerate(self._names)}
-        self._rows_of = {
-            extractor: np.array([self._rows[name] for name in gallery.names])
-            for extractor, gallery in self._galleries.items()
-        }
+        self._lock = threading.Lock()
+        self._galleries: dict[str, Gallery] = {}
+        self._names: list[str] = []  # by number
+        self._numbers: dict[str, int] = {}
+        self._free_numbers: list[int] = []
+        self._selections: WeakSet[Selection] = WeakSet()
+        self._enrol(enrolled)
+        self._everybody = self.select(self._names)
+        for extractor in self._galleries:
+            self._everybody.scope(extractor)
+
+    def put(self, person: str, templates: Iterable[Template]) -> None:
+        """Replaces all of a person's templates. They stay in their selections."""
+        enrolled = [(person, template) for template in templates]
+        with self._lock:
+            number = self._number(person)
+            selections = self._withdraw(number)
+            self._enrol(enrolled)
+            for selection in (self._everybody, *selections):
+                selection.set(number, True)
+
+    def remove(self, person: str) -> None:
+        """Overwrites a person's vectors, forgets the name, and takes it out of every selection."""
+        with self._lock:
+            if (number := self._numbers.pop(person, None)) is not None:
+                self._withdraw(number)
+                self._names[number] = ""
+                self._free_numbers.append(number)
+
+    def select(self, people: Iterable[str]) -> Selection:
+        """For `answer`'s `among`. Those who are not enrolled yet count once they are `put`."""
+        with self._lock:
+            selection = Selection(self._galleries, np.fromiter(map(self._number, people), np.intp))
+            self._selections.add(selection)
+            return selection
+
+    def include(self, person: str, selection: Selection) -> None:
+        with self._lock:
+            self._own(selection).set(self._number(person), True)
+
+    def exclude(self, person: str, selection: Selection) -> None:
+        with self._lock:
+            if person in self._numbers:
+                self._own(selection).set(self._numbers[person], False)
 
     def identify(self, templates: Sequence[Template], top: int = 5) -> Verdict:
         """Who, if anybody, gave these templates."""
@@ -50,48 +94,85 @@ class Matcher:
     def verify(self, person: str, templates: Sequence[Template]) -> Verdict:
         return self.answer(Query(tuple(templates), claimed=person))
 
-    def answer(self, query: Query, top: int = 5) -> Verdict:
-        probes = [(t, features) for t in query.templates if (features := decode(t))]
-        if not probes:
+    def answer(self, query: Query, top: int = 5, among: Selection | None = None) -> Verdict:
+        """With `among`, as if nobody else were enrolled."""
+        samples = [(t, features) for t in query.templates if (features := decode(t))]
+        if not samples:
             reason = "unreadable_template" if query.templates else "no_template"
             return Verdict("no_sample", None, reason)
-        heard = [self._witness(*p, query.claimed) for p in probes if self._knows(p[0], query)]
-        if not heard:
-            return Verdict(
-                "unknown", None, "not_enrolled" if query.claimed else "nobody_to_compare"
-            )
-        scores, tail = fuse([witness for witness, _ in heard])
-        order = np.argsort(-scores, kind="stable")[: np.isfinite(scores).sum()]
-        candidates = tuple(Candidate(self._names[i], float(scores[i])) for i in order[:top])
-        rate = query.rate_share * min(rate for _, rate in heard)
-        passed = scores > tail.threshold(rate / max(len(order), 1))
-        if not passed[order[:1]].any():
-            return Verdict("unknown", None, "below_threshold", candidates)
-        best, *runner_up = order[:2]
-        if any(passed[i] and scores[i] > scores[best] - _LEAST_LEAD for i in runner_up):
-            return Verdict("unknown", None, "ambiguous", candidates)
-        for modality in query.needs:
-            if not any(
-                w.modality == modality and w.log_ratios[best] > w.tail.threshold(own_rate)
-                for w, own_rate in heard
-            ):
-                return Verdict("unknown", None, f"{modality}_not_confirmed", candidates)
-        return Verdict("match", self._names[best], "above_threshold", candidates)
+        with self._lock:
+            among = self._everybody if among is None else self._own(among)
+            asked = [
+                (template, scope, scope.gallery.metric.embed([features]))
+                for template, features in samples
+                if (scope := self._scope(template.extractor, among, query.claimed))
+            ]
+            if not asked:
+                reason = "not_enrolled" if query.claimed else "nobody_to_compare"
+                return Verdict("unknown", None, reason)
+            if query.claimed is None:
+                lists = [scope.nominate(probe, top) for _, scope, probe in asked]
+                people = np.unique(np.concatenate(lists)) if lists[1:] else lists[0]
+                searched = among.count(frozenset(template.extractor for template, *_ in asked))
+            else:
+                people, searched = np.array([self._numbers[query.claimed]]), 1
+            heard = []
+            for template, scope, probe in asked:
+                scheme, ratios = scope.gallery.scheme, scope.log_ratios(probe, people)
+                witness = Witness(scheme.modality, template.quality, ratios, scope.tail)
+                heard.append((witness, self._false_accept_rate or scheme.false_accept_rate))
+            return decide(query, heard, searched, lambda i: self._names[people[i]], top)
 
-    def _knows(self, template: Template, query: Query) -> bool:
-        if template.extractor not in self._galleries:
-            return False
-        rows = self._rows_of[template.extractor]
-        return query.claimed is None or self._rows.get(query.claimed, -1) in rows
-
-    def _witness(
-        self, template: Template, features: Features, claimed: str | None
-    ) -> tuple[Witness, float]:
-        """With its false-accept rate. In a verification it speaks of the claimed person only."""
-        gallery = self._galleries[template.extractor]
-        log_ratios = np.full(len(self._names), np.nan)
-        log_ratios[self._rows_of[template.extractor]] = gallery.log_ratios(features)
+    def _scope(self, extractor: str, among: Selection, claimed: str | None) -> Scope | None:
+        """None if the extractor knows nobody whom the query could name."""
+        if (gallery := self._galleries.get(extractor)) is None:
+            return None
         if claimed is not None:
-            log_ratios[np.arange(len(log_ratios)) != self._rows[claimed]] = np.nan
-        witness = Witness(gallery.scheme.modality, template.quality, log_ratios, gallery.tail)
-        return witness, self._false_accept_rate or gallery.scheme.false_accept_rate
+            number = self._numbers.get(claimed)
+            if number is None or number not in among or gallery.row_of(number) is None:
+                return None
+        scope = among.scope(extractor)
+        return scope if scope.count else None
+
+    def _own(self, selection: Selection) -> Selection:
+        if selection.galleries is not self._galleries:
+            raise ValueError("the selection belongs to another matcher")
+        return selection
+
+    def _number(self, person: str) -> int:
+        if (number := self._numbers.get(person)) is None:
+            if not self._free_numbers:
+                self._free_numbers.append(len(self._names))
+                self._names.append("")
+            number = self._numbers[person] = self._free_numbers.pop()
+            self._names[number] = person
+        return number
+
+    def _withdraw(self, number: int) -> list[Selection]:
+        """From every gallery, and from the selections that it returns."""
+        selections = [selection for selection in self._selections if number in selection]
+        for selection in selections:
+            selection.set(number, False)
+        for gallery in self._galleries.values():
+            gallery.remove(number)
+        return selections
+
+    def _enrol(self, enrolled: Iterable[tuple[str, Template]]) -> None:
+        """Numbers follow the names, so that the order of `enrolled` changes no score."""
+        grouped: dict[str, dict[str, list[Template]]] = defaultdict(lambda: defaultdict(list))
+        for person, template in enrolled:
+            grouped[template.extractor][person].append(template)
+        for person in sorted(person for people in grouped.values() for person in people):
+            self._number(person)
+        for extractor, people in grouped.items():
+            if scheme := scheme_of(extractor):
+                if extractor not in self._galleries:
+                    calibration = self._calibrations.get(extractor)
+                    self._galleries[extractor] = Gallery(scheme, calibration, len(people))
+                self._galleries[extractor].add(self._decoded(people))
+
+    def _decoded(self, people: dict[str, list[Template]]) -> Iterator[tuple[int, list[Features]]]:
+        """Lets go of each person's templates as it reads them."""
+        for person in sorted(people):
+            if samples := [features for t in people.pop(person) if (features := decode(t))]:
+                yield self._numbers[person], samples

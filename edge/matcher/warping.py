@@ -27,6 +27,7 @@ class WarpingMetric:
 
     scheme: Scheme
     projections: Mapping[str, Projection] | None = None
+    is_one_distance = False
 
     @classmethod
     def fit(cls, scheme: Scheme, people: Sequence[Sequence[Features]]) -> Self:
@@ -61,6 +62,10 @@ class WarpingMetric:
             takes = steps[list(indices)]
             means[row] = (_warps_to_medoid(takes) @ takes).mean(axis=0)
         return {_KEY: unit_rows(means)}
+
+    def sketch(self, embedded: Embedded) -> list[tuple[float, Rows]]:
+        """The steps end to end, with no warping."""
+        return [(1.0, embedded[_KEY].reshape(len(embedded[_KEY]), -1))]
 
     def similarity(self, probes: Embedded, gallery: Embedded) -> Scores:
         """Probes by people."""

@@ -27,6 +27,7 @@ BENCHMARKS: dict[str, Benchmark] = {
     "lidar_gait": _lazy("lidar_gait:accuracy"),
     "motion": _lazy("motion:accuracy"),
     "pll": _lazy("pll:speed"),
+    "search": _lazy("search:speed"),
     "tailgating": _lazy("tailgating:flagged"),
     "unit": _lazy("unit:cost"),
 }
