@@ -107,7 +107,8 @@ class Matcher:
                 for template, features in samples
                 if (scope := self._scope(template.extractor, among, query.claimed))
             ]
-            if not asked:
+            # A word only backs a face.
+            if all(scope.gallery.scheme.modality == "face_motion" for _, scope, _ in asked):
                 reason = "not_enrolled" if query.claimed else "nobody_to_compare"
                 return Verdict("unknown", None, reason)
             if query.claimed is None:
