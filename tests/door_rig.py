@@ -1,67 +1,95 @@
-"""A door's state machine on clocks that a test moves, with a record of all that it did."""
+"""What the door's tests share: patient waiting, and an RS-485 cable made of two terminals."""
 
-from datetime import UTC, datetime, timedelta
+import os
+import random
+import select
+import threading
+import time
+import tty
 
-from edge.access.door import Door
-from edge.access.events import DoorEvent
-from edge.access.evidence import Evidence
-from edge.access.roster import Holder, Roster
-from edge.access.settings import Settings
-from edge.access.signals import Answer, Ask, Rights, Seen, Tick, Unlock
-from edge.template import Template
-from edge.verdict import Verdict
+from hal.errors import DeviceError
 
-ANN, BEN, CY = Holder("ann", (1, 11)), Holder("ben", (2,)), Holder("cy", (3,), badge_only=True)
-MONDAY_NOON = datetime(2027, 1, 4, 12, tzinfo=UTC)
-UNKNOWN = Verdict("unknown", None, "below_threshold")
+KEY = bytes.fromhex("8f1c02d7a4b35e6690c1fe2d7b48a3e5")
+CARD = 0xD41B81
+CARD_BYTES = bytes.fromhex("ea0dc080")  # 1 11010100 0001101110000001 0, padded
 
 
-def match(person):
-    return Verdict("match", person, "above_threshold")
+def until(condition, patience_s=15.0):
+    deadline_s = time.monotonic() + patience_s
+    while not (result := condition()):
+        assert time.monotonic() < deadline_s, "it never happened"
+        time.sleep(0.005)
+    return result
 
 
-def roster(*holders, zone="Europe/Berlin"):
-    return Rights(Roster("front", zone, holders))
+def next_event(door, *kinds, where=lambda event: True):
+    def arrived():
+        return [event for event in door.read(0.02) if isinstance(event, kinds) and where(event)]
+
+    return until(arrived)[0]
 
 
-def seen(visitor, *modalities, take=0, refusal=None):
-    """Each template's data says whose it is."""
-    templates = tuple(Template(one, one, 1.0, f"{visitor}:{take}".encode()) for one in modalities)
-    return Seen(Evidence(visitor, templates, refusal))
+def grant_when_online(door):
+    def granted():
+        try:
+            door.grant(CARD, 5)
+        except DeviceError:
+            return False
+        return True
+
+    until(granted)
 
 
-class Rig:
-    def __init__(self, **settings):
-        self.now_s, self.wall, self.actions = 0.0, MONDAY_NOON, []
-        self.door = Door(Settings(**settings), lambda: self.now_s, lambda: self.wall)
-        self.send(roster(ANN, BEN, CY))
+class Cable:
+    """`ours` and `theirs` are its ends. It records each direction, and can be cut or made noisy."""
 
-    def send(self, *signals):
-        actions = [action for signal in signals for action in self.door.handle(signal)]
-        self.actions += actions
-        return actions
+    def __init__(self):
+        self._ends = [os.openpty(), os.openpty()]
+        for master, slave in self._ends:
+            tty.setraw(slave)
+            os.set_blocking(master, False)
+        self.ours, self.theirs = (os.ttyname(slave) for _, slave in self._ends)
+        self.from_us, self.from_them = bytearray(), bytearray()
+        self.damage_ours = self.damage_theirs = bytes
+        self._open = True
+        self._thread = threading.Thread(target=self._carry, daemon=True)
+        self._thread.start()
 
-    def wait(self, seconds):
-        self.now_s += seconds
-        self.wall = self.wall and self.wall + timedelta(seconds=seconds)
-        return self.send(Tick())
+    def cut(self):
+        self.damage_ours = self.damage_theirs = lambda data: b""
 
-    def answer(self, verdict):
-        return self.send(Answer(self.of(Ask)[-1].request_id, verdict))
+    def lose(self, what):
+        """All the "polls", or only the "replies" that are long enough to hold a card."""
+        if what == "polls":
+            self.cut()
+        else:
+            self.damage_ours = lambda data: b"" if len(data) > 20 else data
 
-    def of(self, kind):
-        return [action for action in self.actions if isinstance(action, kind)]
+    def add_noise(self, seed):
+        rng = random.Random(seed)
+        self.damage_ours = self.damage_theirs = lambda data: (
+            bytes(byte ^ (rng.random() < 0.2) << rng.randrange(8) for byte in data)
+            + rng.randbytes(5)
+        )
 
-    def reasons(self, kind):
-        return [event.reason for event in self.of(DoorEvent) if event.kind == kind]
+    def mend(self):
+        self.damage_ours = self.damage_theirs = bytes
 
-    @property
-    def admitted(self):
-        return [unlock.person for unlock in self.of(Unlock)]
+    def close(self):
+        self._open = False
+        self._thread.join()
+        for fds in self._ends:
+            for fd in fds:
+                os.close(fd)
 
-    @property
-    def asked(self):
-        return [
-            ([template.modality for template in ask.query.templates], ask.query.rate_share)
-            for ask in self.of(Ask)
-        ]
+    def _carry(self):
+        (ours, _), (theirs, _) = self._ends
+        while self._open:
+            for fd in select.select([ours, theirs], [], [], 0.05)[0]:
+                data = os.read(fd, 4096)
+                if fd == ours:
+                    self.from_us += data
+                    os.write(theirs, self.damage_ours(data))
+                else:
+                    self.from_them += data
+                    os.write(ours, self.damage_theirs(data))

@@ -3,7 +3,7 @@ from msgspec.structs import replace
 
 from edge.access.events import DoorEvent
 from edge.access.signals import Answer, Ask, Badge, Contact, Prompt, Rights, Seen, Tamper, Unlock
-from tests.door_rig import ANN, BEN, UNKNOWN, Rig, match, roster, seen
+from tests.edge.access.rig import ANN, BEN, UNKNOWN, Rig, match, roster, seen
 
 
 @pytest.mark.parametrize("order", [1, -1])

@@ -13,7 +13,7 @@ from edge.access.events import DoorEvent
 from edge.access.roster import Window
 from edge.access.signals import Answer, Ask, Badge, Rights, Seen, Tamper, Unlock
 from edge.verdict import Verdict
-from tests.door_rig import ANN, BEN, CY, MONDAY_NOON, UNKNOWN, Rig, match, roster, seen
+from tests.edge.access.rig import ANN, BEN, CY, MONDAY_NOON, UNKNOWN, Rig, match, roster, seen
 
 MONDAYS = replace(BEN, windows=(Window(0, 0, 1440),))
 ROSTERS = [roster(ANN, MONDAYS, CY)] * 5 + [

@@ -1,7 +1,7 @@
 import pytest
 
 from edge.access.signals import Badge, Contact, Crossed, ExitButton, Fire, Tamper
-from tests.door_rig import Rig, match, seen
+from tests.edge.access.rig import Rig, match, seen
 
 OPEN, SHUT, IN, OUT, GRANT = Contact(True), Contact(False), Crossed("in"), Crossed("out"), Badge(3)
 

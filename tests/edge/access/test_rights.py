@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from edge.access.events import DoorEvent
 from edge.access.roster import Window
 from edge.access.signals import Badge
-from tests.door_rig import CY, Rig, roster
+from tests.edge.access.rig import CY, Rig, roster
 
 SUNDAY_MORNING = {"windows": (Window(6, 8 * 60, 9 * 60),)}
 JANUARY = {"valid_from": date(2027, 1, 1), "valid_until": date(2027, 1, 31)}
