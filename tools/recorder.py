@@ -1,20 +1,19 @@
 """Saves several sensors to one recording, each read on a thread of its own."""
 
-import logging
 import threading
 import time
 from collections import Counter
 from collections.abc import Mapping
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import closing
+from dataclasses import replace
 from typing import Any
 
 from edge.unit.service import READ_TIMEOUT_S, SILENCE_IS_A_FAULT_S
 from hal.errors import ReadTimeoutError
 from hal.frames import Sensor, SensorKind
+from hal.live import LiveSensor
 from hal.recording import RecordingWriter
-
-log = logging.getLogger("hal.recording")
 
 
 def record_sensors(
@@ -28,20 +27,19 @@ def record_sensors(
     Gives each sensor's frames saved and dropped.
     """
     saved, spanned = Counter[SensorKind](), Counter[SensorKind]()
-    writing, failed = threading.Lock(), threading.Event()
+    failed, began_s = threading.Event(), time.monotonic()
+    live = [kind for kind, sensor in sensors.items() if isinstance(sensor, LiveSensor)]
 
     def copy(kind: SensorKind) -> None:
-        first, give_up_s = None, time.monotonic() + seconds + SILENCE_IS_A_FAULT_S
-        heard_s, warned = time.monotonic(), False
+        # A video file counts from 0, and live sensors from the board's start.
+        offset_s = began_s if live and kind not in live else 0.0
+        first = None
         with closing(sensors[kind]) as sensor:
             while not (stop.is_set() or failed.is_set()):
                 try:
                     frame = sensor.read(READ_TIMEOUT_S)
-                except ReadTimeoutError as error:
-                    if not warned and time.monotonic() - heard_s > SILENCE_IS_A_FAULT_S:
-                        warned = True
-                        log.warning("sensor fault: %s", error)
-                    if time.monotonic() > give_up_s:
+                except ReadTimeoutError:  # the sensor logs its own faults
+                    if time.monotonic() - began_s > seconds + SILENCE_IS_A_FAULT_S:
                         return
                     continue
                 if frame is None:
@@ -49,11 +47,9 @@ def record_sensors(
                 first = first or frame
                 if frame.time_s - first.time_s >= seconds:
                     return
-                with writing:
-                    writer.write(kind, frame)
+                writer.write(kind, replace(frame, time_s=frame.time_s + offset_s))
                 saved[kind] += 1
                 spanned[kind] = frame.sequence - first.sequence + 1
-                heard_s, warned = time.monotonic(), False
 
     with ThreadPoolExecutor(len(sensors)) as pool:
         copies = [pool.submit(copy, kind) for kind in sensors]

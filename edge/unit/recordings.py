@@ -7,6 +7,8 @@ from edge.face.liveness import Liveness
 from edge.unit.approach import HANDOVER_S
 from edge.unit.pipelines import pipeline_for
 from edge.unit.sighting import Sighting
+from edge.unit.visits import NOT_A_PERSON
+from edge.vision.models import identity_model
 from hal.recording import Recording
 
 
@@ -16,13 +18,18 @@ def observe_recording(
     end_s: float | None = None,
     pose_runs_per_s: float | None = None,
 ) -> list[Sighting]:
-    """What the sensors reported when live, timed from the recording's start. Raises InputError."""
+    """What the sensors reported when live, timed from the recording's start.
+
+    Raises InputError, and ModelError if it holds only faces and no identity network is installed.
+    """
     recording = Recording(path, start_s, end_s)
-    pipelines = {
-        name: pipeline_for(sensor.kind, pose_runs_per_s)
-        for name, sensor in recording.sensors.items()
-    }
-    seen = [(name, s) for name, frame in recording for s in pipelines[name].feed(frame)]
+    kinds = {name: sensor.kind for name, sensor in recording.sensors.items()}
+    if not identity_model():
+        kinds = {name: kind for name, kind in kinds.items() if kind != "face"} or kinds
+    pipelines = {name: pipeline_for(kind, pose_runs_per_s) for name, kind in kinds.items()}
+    seen = [
+        (name, s) for name, frame in recording.frames(*kinds) for s in pipelines[name].feed(frame)
+    ]
     seen += [(name, s) for name, pipeline in pipelines.items() for s in pipeline.finish()]
     zero_s = recording.first_time_s
     return [
@@ -34,7 +41,8 @@ def observe_recording(
 def _joined(seen: list[tuple[str, Sighting]]) -> list[Sighting]:
     """Sightings that run into each other are one person's if no sensor gave two of them."""
     spells: list[list[tuple[str, Sighting]]] = []
-    for name, sighting in sorted(seen, key=lambda pair: pair[1].start_s):
+    people = [(name, sighting) for name, sighting in seen if sighting.reason != NOT_A_PERSON]
+    for name, sighting in sorted(people, key=lambda pair: pair[1].start_s):
         if not spells or sighting.start_s > max(s.end_s for _, s in spells[-1]) + HANDOVER_S:
             spells.append([])
         spells[-1].append((name, sighting))
@@ -42,7 +50,7 @@ def _joined(seen: list[tuple[str, Sighting]]) -> list[Sighting]:
     for spell in spells:
         sightings = [sighting for _, sighting in spell]
         joined += [_as_one(sightings)] if len(dict(spell)) == len(spell) else sightings
-    return joined
+    return joined + [sighting for _, sighting in seen if sighting.reason == NOT_A_PERSON]
 
 
 def _as_one(sightings: list[Sighting]) -> Sighting:

@@ -68,7 +68,11 @@ def read_summary(path: str | PathLike[str]) -> Summary:
         file.seek(max(0, size - _ENDING.size))
         start, checksum, magic = _ENDING.unpack(file.read().ljust(_ENDING.size))
         if magic != MCAP0_MAGIC:
-            raise InputError(path, "the recording was cut short, or is still being written")
+            raise InputError(
+                path,
+                "the recording was cut short, or is still being written; "
+                "`stridegate record NEW.mcap --salvage FILE` copies what is whole",
+            )
         if not 0 < size - start <= _MAX_SUMMARY_BYTES:
             raise ValueError("its index is missing or too large")
         file.seek(start)

@@ -64,16 +64,11 @@ class Recording:
         ]
 
     def __iter__(self) -> Iterator[tuple[str, AnyFrame]]:
-        return self._replay(self._by_channel)
+        return self.frames(*self.sensors)
 
-    def frames(self, sensor: str) -> Iterator[AnyFrame]:
-        """One sensor's frames; the others are not decoded."""
-        wanted = {number: one for number, one in self._by_channel.items() if one.name == sensor}
-        if not wanted:
-            raise InputError(self.path, f"it has no {sensor}, only {', '.join(self.sensors)}")
-        return (frame for _, frame in self._replay(wanted))
-
-    def _replay(self, wanted: dict[int, RecordedSensor]) -> Iterator[tuple[str, AnyFrame]]:
+    def frames(self, *sensors: str) -> Iterator[tuple[str, AnyFrame]]:
+        """The frames of these sensors; the others are not decoded."""
+        wanted = {number: one for number, one in self._by_channel.items() if one.name in sensors}
         with opened(self.path) as file:
             for offset in self._chunk_offsets:
                 for record in unpack(chunk_at(file, offset)):
@@ -98,6 +93,8 @@ def salvage_recording(path: str | PathLike[str], new_path: str | PathLike[str]) 
             elif isinstance(record, Message) and (sensor := sensors.get(record.channel_id)):
                 writer.write(sensor.name, _frame(sensor, record))
                 saved += 1
+    if not saved:
+        raise InputError(path, "no whole frame comes before the cut or the damage")
     return saved
 
 

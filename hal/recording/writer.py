@@ -1,9 +1,11 @@
 """Writes frames to a recording as they come."""
 
 import os
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from os import PathLike
+from pathlib import Path
 from typing import Self
 
 import msgspec
@@ -29,10 +31,11 @@ _RECORD_OVERHEAD_BYTES = 64
 
 
 class RecordingWriter:
-    """Makes a new file that only its owner can read. It is whole only once it is closed.
+    """Makes a new file that only its owner can read. It is whole only once it is closed, and
+    is removed then if it holds no frame.
 
     Range and face frames carry their own lens; `camera_lenses` gives cameras', by sensor name.
-    Use it from one thread at a time.
+    Several threads may write at once.
     """
 
     def __init__(
@@ -41,6 +44,8 @@ class RecordingWriter:
         self.path = path
         self._camera_lenses = {} if camera_lenses is None else camera_lenses
         self._channels: dict[str, tuple[int, str]] = {}
+        self._one_at_a_time = threading.Lock()
+        self._failure: InputError | None = None  # told to every thread that writes afterwards
         self._frame_bytes = 0  # before compression, so that the limit also bounds the index
         try:
             descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
@@ -52,20 +57,17 @@ class RecordingWriter:
 
     def write(self, sensor: str, frame: AnyFrame) -> None:
         """A frame past a limit is refused with InputError; those before it are kept."""
-        if self._frame_bytes >= MAX_FILE_BYTES:
-            raise InputError(self.path, f"it has reached the limit of {MAX_FILE_BYTES >> 30} GiB")
         try:
-            message = to_message(sensor, frame)
-            channel = self._channel(message)
+            message = to_message(sensor, frame)  # slow for a picture, so other sensors do not wait
+            with self._one_at_a_time:
+                self._add(message)
         except ValueError as error:
             raise InputError(self.path, f"{sensor}: {error}") from error
-        time_ns, data = nanoseconds(frame.time_s), msgspec.json.encode(message)
-        self._frame_bytes += len(data) + _RECORD_OVERHEAD_BYTES
-        with self._writing():
-            self._mcap.add_message(channel, time_ns, data, time_ns)
 
     def close(self) -> None:
         if not self._file.closed:
+            if not self._channels:
+                Path(self.path).unlink(missing_ok=True)
             with self._writing():
                 self._mcap.finish()  # type: ignore[no-untyped-call]
                 self._file.flush()
@@ -77,6 +79,15 @@ class RecordingWriter:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _add(self, message: AnyMessage) -> None:
+        if self._frame_bytes >= MAX_FILE_BYTES:
+            raise InputError(self.path, f"it has reached the limit of {MAX_FILE_BYTES >> 30} GiB")
+        channel = self._channel(message)
+        time_ns, data = nanoseconds(message.time_s), msgspec.json.encode(message)
+        self._frame_bytes += len(data) + _RECORD_OVERHEAD_BYTES
+        with self._writing():
+            self._mcap.add_message(channel, time_ns, data, time_ns)
 
     def _channel(self, message: AnyMessage) -> int:
         name = message.frame_id
@@ -102,11 +113,14 @@ class RecordingWriter:
     @contextmanager
     def _writing(self) -> Iterator[None]:
         """A failed write leaves the file without its ending, so it never passes for whole."""
+        if self._failure:
+            raise self._failure
         try:
             yield
         except BaseException as error:
             with suppress(OSError):
                 self._file.close()
             if isinstance(error, OSError):
-                raise InputError(self.path, f"cannot be written: {error.strerror}") from error
+                self._failure = InputError(self.path, f"cannot be written: {error.strerror}")
+                raise self._failure from error
             raise

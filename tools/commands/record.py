@@ -29,8 +29,6 @@ def record(
     as_json: JsonOption = False,
 ) -> None:
     """Save the unit's sensors to a file. It holds pictures of whoever is in view."""
-    stop = stop_on_signals()
-
     from edge.site.folder import SiteFolder
     from edge.unit.wiring import open_sensors
     from hal.recording import RECORDING_SUFFIX, RecordingWriter, salvage_recording
@@ -42,14 +40,14 @@ def record(
         frames = salvage_recording(salvage, out)
         emit(as_json, {"frames": frames}, f"{out}: {counted(frames, 'frame')} recovered")
         return
-    sensors = open_sensors(unit_settings(SiteFolder(site), config, camera, lidar))
+    settings = unit_settings(SiteFolder(site), config, camera, lidar)
+    stop = stop_on_signals()
     with RecordingWriter(out) as writer:
+        sensors = open_sensors(settings)
         warn(f"Recording for up to {seconds:g} s; Ctrl-C ends it")
         counts = record_sensors(sensors, writer, seconds, stop)
     for sensor, (frames, dropped) in counts.items():
         text = f"{sensor}: {counted(frames, 'frame')} saved, {dropped:,} dropped"
         emit(as_json, {"sensor": sensor, "frames": frames, "dropped": dropped}, text)
     if silent := [sensor for sensor, (frames, _) in counts.items() if not frames]:
-        if len(silent) == len(counts):
-            out.unlink()
         raise DeviceError(f"no frame came from the {' or the '.join(silent)}")
