@@ -7,7 +7,7 @@ from pathlib import Path
 from edge.template import Template
 from edge.unit.photos import has_two_subjects
 from edge.unit.sighting import Sighting
-from edge.vision.models import identity_model, no_identity_model
+from edge.vision.models import cache_folder, identity_model, no_identity_model
 from hal.camera import photo
 from hal.errors import InputError
 from hal.skeleton.files import PARSERS as SKELETON_PARSERS
@@ -19,6 +19,8 @@ NOBODY_SEEN = "nobody_seen"
 
 # A track outlives its walker a little, so passes that follow one another may overlap this much.
 TOGETHER_S = 0.3
+
+_hinted_caches: set[Path] = set()
 
 
 class NoSampleInFileError(InputError):
@@ -34,11 +36,7 @@ def own_samples(path: str, sightings: Sequence[Sighting]) -> list[Template]:
         sightings = sightings[:1]
     if not any(sighting.templates for sighting in sightings):
         reason = sightings[0].reason if sightings else NOBODY_SEEN
-        no_model = "" if identity_model() else f"; as for faces, {no_identity_model()}"
-        faceless = Path(path).suffix.lower() in SKELETON_PARSERS
-        raise NoSampleInFileError(
-            path, f"no usable sample ({reason}){'' if faceless else no_model}"
-        )
+        raise NoSampleInFileError(path, f"no usable sample ({reason}){face_model_hint(path)}")
     by_prominence = sorted(sightings, key=lambda sighting: -sighting.prominence)
     for _, lesser in (pair for pair in combinations(by_prominence, 2) if _together(*pair)):
         # Even if the more prominent one gave no sample, the walker may be a mere passer-by.
@@ -49,6 +47,15 @@ def own_samples(path: str, sightings: Sequence[Sighting]) -> list[Template]:
                 f"{lesser.end_s:.1f} s; use a file, or a list's start_s and end_s, with only one",
             )
     return [template for sighting in sightings for template in sighting.templates]
+
+
+def face_model_hint(path: str) -> str:
+    """Ends the line about the first file that gave nothing while faces could not be looked for."""
+    faceless = Path(path).suffix.lower() in SKELETON_PARSERS
+    if faceless or identity_model() or cache_folder() in _hinted_caches:
+        return ""
+    _hinted_caches.add(cache_folder())
+    return f"; as for faces, {no_identity_model()}"
 
 
 def samples_of_rows(

@@ -78,3 +78,17 @@ def test_every_real_take_is_live_and_gives_its_word(data):
     assert [[(s.liveness, modalities(s)) for s in take] for take in seen] == 18 * [
         [(Liveness.LIVE, ["face", "face_motion"])]
     ]
+
+
+def test_a_word_counts_for_its_owner_but_does_not_stand_in_for_the_face():
+    def says(person, word, take):
+        showing = Showing(person, word=word, take=take, duration_s=1.4, word_at_s=0.3)
+        return watch(SimulatedFaceSensor([showing]))[0].templates
+
+    matcher = Matcher(("Ada", template) for take in (0, 1) for template in says(6, "open", take))
+    (face, right), (_, wrong) = says(6, "open", 2), says(6, "mauve", 2)
+    stranger, _ = says(7, "open", 2)
+    verdicts = [matcher.identify(t) for t in ([face, right], [face, wrong], [stranger, right])]
+    assert [verdict.person for verdict in verdicts] == ["Ada", "Ada", None]
+    assert verdicts[0].candidates[0].score > verdicts[1].candidates[0].score
+    assert matcher.identify([wrong]).person is None
