@@ -10,6 +10,7 @@ import numpy as np
 
 from hal.camera.checks import FrameNumbering, capture_time_s
 from hal.camera.sizes import CaptureMode, fit_within
+from hal.device_names import stable_name
 from hal.errors import DeviceError
 from hal.frames import Frame
 
@@ -19,13 +20,7 @@ BY_ID = Path("/dev/v4l/by-id")
 
 
 def stable_path(source: str) -> Path:
-    """The by-id link of a /dev/videoN node, whose number may change when it is plugged in again."""
-    node = Path(source)
-    if not node.is_symlink():
-        for link in sorted(BY_ID.glob("*")):
-            if link.resolve() == node:
-                return link
-    return node
+    return stable_name(source, BY_ID)
 
 
 class V4l2Camera:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import serial
 
+from hal.device_names import stable_name
 from hal.errors import DeviceError
 from hal.lidar.framing import Packet, PacketReader
 
@@ -30,10 +31,7 @@ class Patience:
 
 
 def stable_port(port: str) -> Path:
-    """The by-id name of a port such as /dev/ttyUSB0, whose number may change after an unplug."""
-    return next(
-        (link for link in sorted(BY_ID.glob("*")) if str(link.resolve()) == port), Path(port)
-    )
+    return stable_name(port, BY_ID)
 
 
 @contextmanager
