@@ -1,6 +1,7 @@
 """Runs a pretrained network in LiteRT."""
 
 import os
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -12,13 +13,15 @@ from edge.vision.models import model_path
 
 Tensor = NDArray[np.float32]
 
+_muting = threading.Lock()  # a second thread would save the muted descriptor, and restore that
+
 
 class Network:
     """One model on one thread: the unit's other cores belong to its other sensors."""
 
     def __init__(self, name: str) -> None:
         self._interpreter = Interpreter(str(model_path(name)), num_threads=1)
-        with _standard_error_muted():
+        with _muting, _standard_error_muted():
             self._interpreter.allocate_tensors()
         self._input = self._interpreter.get_input_details()[0]["index"]
         self._outputs = [output["index"] for output in self._interpreter.get_output_details()]
