@@ -33,6 +33,7 @@ class AlignedPass:
     heights_per_s: float
     height_px: float
     frontality: float  # 1 along the camera's axis, 0 from the side
+    presence: float  # the network's mean belief that it saw a person
 
 
 def align(poses: Sequence[Pose], frame_shape: tuple[int, int]) -> AlignedPass:
@@ -57,6 +58,7 @@ def align(poses: Sequence[Pose], frame_shape: tuple[int, int]) -> AlignedPass:
         heights_per_s=abs(velocity),
         height_px=float(height_px.mean()),
         frontality=frontality,
+        presence=float(np.mean([pose.presence for pose in poses])),
     )
 
 

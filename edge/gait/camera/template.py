@@ -6,19 +6,22 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from edge.gait.camera.alignment import SILHOUETTE_SHAPE, align
+from edge.gait.camera.alignment import SILHOUETTE_SHAPE, AlignedPass, align
 from edge.gait.camera.cadence import find_cadence
 from edge.gait.camera.harmonics import Floats, Phasors
 from edge.gait.camera.joints import MOTION_SIZE, POSTURE_SIZE, posture_and_motion
 from edge.gait.camera.phasors import silhouette_and_phasors
 from edge.template import NoSampleError, Template
 from edge.vision.models import MODELS
-from edge.vision.pose import MODEL, Pose
+from edge.vision.pose import ANKLES, HIPS, MODEL, SHOULDERS, Pose
 
 FAMILY = "camera-gait/1"
 EXTRACTOR = f"{FAMILY}+{MODEL}@{MODELS[MODEL].sha256[:8]}"
 PHASOR_SHAPE = (24, 18)
 
+_UPRIGHT_LEVELS = (0.19, 0.52, 0.91)  # shoulders, hips and ankles, in body heights from the top
+_MOST_LEVEL_ERROR = 0.1  # walkers seen from near their own height are within 0.05
+_SURE_PRESENCE = 0.96
 _LEAST_SWING = 0.045
 _LEAST_REGULARITY = 0.15
 _FULL_QUALITY_STEPS = 4
@@ -51,6 +54,8 @@ class Gait:
 def gait_template(poses: Sequence[Pose], frame_shape: tuple[int, int], loops_hz: float) -> Template:
     """Raises NoSampleError for a pass that is too short, or that is not a gait."""
     walk = align(poses, frame_shape)
+    if _is_imagined(walk):
+        raise NoSampleError("not_upright")
     cadence = find_cadence(walk, loops_hz)
     if cadence.swing < _LEAST_SWING or cadence.regularity < _LEAST_REGULARITY:
         raise NoSampleError("no_steps")
@@ -61,6 +66,16 @@ def gait_template(poses: Sequence[Pose], frame_shape: tuple[int, int], loops_hz:
     steps = walk.times_s[-1] * cadence.steps_per_s
     quality = min(steps / _FULL_QUALITY_STEPS, 1) * min(walk.height_px / _FULL_QUALITY_HEIGHT_PX, 1)
     return Template("gait", EXTRACTOR, float(quality), pack(gait))
+
+
+def _is_imagined(walk: AlignedPass) -> bool:
+    """The network fits a body to a car, or legs to a canoeist, but doubtfully and out of shape.
+
+    Either alone is no proof: it doubts walkers in dim light, and a high camera foreshortens them.
+    """
+    levels = walk.points[:, [SHOULDERS, HIPS, ANKLES], 1].mean(axis=(0, 2))
+    misshapen = np.abs(levels - _UPRIGHT_LEVELS).max() > _MOST_LEVEL_ERROR
+    return bool(misshapen and walk.presence < _SURE_PRESENCE)
 
 
 def pack(gait: Gait) -> bytes:

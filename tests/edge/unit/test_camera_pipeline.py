@@ -154,3 +154,10 @@ def test_a_real_uncut_video_gives_four_passes(data):
     for path in sorted((data / "kth" / "whole").iterdir()):
         sightings = observe_file(path, pose_runs_per_s=RUNS_PER_S)
         assert [len(sighting.templates) for sighting in sightings] == [1, 1, 1, 1], path.name
+
+
+@pytest.mark.parametrize(("scene", "span_s"), [("highway", (0, 18)), ("water", (33, 43))])
+def test_real_cars_and_canoeists_give_no_template(data, scene, span_s):
+    sightings = observe_file(data / "background" / f"{scene}.mp4", *span_s)
+    assert sightings
+    assert all(sighting.reason and not sighting.templates for sighting in sightings)
