@@ -10,19 +10,24 @@ import typer
 
 from hal.errors import StridegateError
 from tools.commands import (
+    badges,
     bench,
     calibrate,
     demo,
+    doors,
     enroll,
     evaluate,
+    groups,
     identify,
     keys,
+    log,
     matcher,
     models,
     people,
     record,
     unit,
 )
+from tools.commands import site as site_commands
 from tools.options import JsonOption, SiteOption, pass_down
 from tools.output import warn
 
@@ -66,6 +71,11 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(people.app, name="people")
+app.add_typer(badges.app, name="badges")
+app.add_typer(groups.app, name="groups")
+app.add_typer(doors.app, name="doors")
+app.add_typer(site_commands.app, name="site")
+app.add_typer(log.app, name="log")
 app.add_typer(keys.app, name="keys")
 app.add_typer(models.app, name="models")
 

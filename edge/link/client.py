@@ -4,25 +4,26 @@ import math
 import secrets
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 import zmq
 
 from edge.link import messages
 from edge.link.keys import KeyPair
 from edge.link.messages import (
-    Identify,
+    AnswerT,
+    Ask,
+    Done,
     LinkError,
     Outcome,
     Ping,
-    Pong,
+    Question,
     Refusal,
     Reply,
     Request,
-    Verify,
 )
 from edge.link.sockets import (
     HANDSHAKE_TIMEOUT_MS,
+    ZAP_FAULT,
     Address,
     Socket,
     close_socket,
@@ -31,8 +32,6 @@ from edge.link.sockets import (
 )
 
 CANCEL_CHECK_S = 0.02
-
-AnswerT = TypeVar("AnswerT", Pong, Outcome)
 
 
 class CancelledError(Exception):
@@ -49,26 +48,24 @@ class LinkClient:
         self._context: zmq.Context[Socket] = zmq.Context()
         self._connection: tuple[Socket, Socket] | None = None
 
-    def ask(
-        self, question: Identify | Verify, timeout_s: float, cancelled: Callable[[], bool] = bool
-    ) -> Outcome:
-        """Raises LinkError, after which the question is never sent and its answer never used."""
-        return self._exchange(question, Outcome, timeout_s, cancelled)
+    def ask(self, question: Ask, timeout_s: float, cancelled: Callable[[], bool] = bool) -> Outcome:
+        return self.exchange(question, Outcome, timeout_s, cancelled)
 
     def ping(self, timeout_s: float, cancelled: Callable[[], bool] = bool) -> None:
-        self._exchange(Ping(), Pong, timeout_s, cancelled)
+        self.exchange(Ping(), Done, timeout_s, cancelled)
 
     def close(self) -> None:
         self._disconnect()
         self._context.term()
 
-    def _exchange(
+    def exchange(
         self,
-        question: Ping | Identify | Verify,
+        question: Ping | Question,
         expected: type[AnswerT],
         timeout_s: float,
         cancelled: Callable[[], bool],
     ) -> AnswerT:
+        """Raises LinkError, after which the question is never sent and its answer never used."""
         deadline_s = time.monotonic() + timeout_s
         request = Request(secrets.randbits(63), question)
         data = messages.encode(request)
@@ -105,7 +102,9 @@ class LinkClient:
                 return time.monotonic() < deadline_s
             if cancelled():
                 raise CancelledError
-            for failure, _ in failed_handshakes(monitor):
+            for failure, detail in failed_handshakes(monitor):
+                if (failure, detail) == (zmq.EVENT_HANDSHAKE_FAILED_AUTH, ZAP_FAULT):
+                    raise self._fault("matcher_fault", "cannot read its site")
                 if failure == zmq.EVENT_HANDSHAKE_FAILED_AUTH:
                     raise self._fault(
                         "unit_not_admitted",

@@ -46,7 +46,12 @@ def parse_public_key(text: str) -> str:
 
 
 def load_or_create(path: Path) -> KeyPair:
-    """The pair kept at `path`. Processes that race to create it all get the same one."""
+    secret = stored_secret(path)
+    return KeyPair(_from_z85(zmq.curve_public(z85.encode(secret))), secret.hex())
+
+
+def stored_secret(path: Path) -> bytes:
+    """The 32 bytes kept at `path`. Processes that race to create them all get the same ones."""
     try:
         if not path.exists():
             _create(path)
@@ -55,17 +60,27 @@ def load_or_create(path: Path) -> KeyPair:
         raise InputError(path, error.strerror or str(error)) from error
     except msgspec.DecodeError as error:
         raise InputError(path, f"not a key file of this release ({error})") from error
-    return KeyPair(_from_z85(zmq.curve_public(z85.encode(bytes.fromhex(secret)))), secret)
+    return bytes.fromhex(secret)
 
 
 def _create(path: Path) -> None:
     # The draft has mode 0600, and linking it fails rather than replace another process's key.
     with tempfile.NamedTemporaryFile(dir=path.parent) as draft:
-        draft.write(msgspec.json.encode(_KeyFile(1, KeyPair.generate().secret)))
+        draft.write(msgspec.json.encode(_KeyFile(1, os.urandom(32).hex())))
         draft.flush()
         os.fsync(draft.fileno())
         with suppress(FileExistsError):
             os.link(draft.name, path)
+    sync_folder(path.parent)
+
+
+def sync_folder(folder: Path) -> None:
+    """Makes the names of new files survive a power cut."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def _from_z85(key: bytes) -> str:

@@ -4,6 +4,7 @@ from typing import Annotated, TypeVar
 
 import msgspec
 
+from edge.query import Query
 from edge.template import Template
 from edge.verdict import Decision
 from hal.errors import StridegateError
@@ -11,8 +12,17 @@ from hal.errors import StridegateError
 PROTOCOL_VERSION = 1
 MAX_MESSAGE_BYTES = 65_536
 MAX_TEMPLATES = 16
+MAX_EVENTS = 200
+MAX_DIGESTS = 1000
+MAX_NEEDS = 16
+MAX_PARCEL_PAGE_BYTES = 60_000
+MAX_CODE_CHARACTERS = 64
 
 Templates = Annotated[tuple[Template, ...], msgspec.Meta(max_length=MAX_TEMPLATES)]
+Code = Annotated[str, msgspec.Meta(max_length=MAX_CODE_CHARACTERS)]
+Digest = Annotated[bytes, msgspec.Meta(min_length=16, max_length=16)]
+Count = Annotated[int, msgspec.Meta(ge=0, lt=2**62)]
+UnixTime = Annotated[int, msgspec.Meta(ge=0, lt=2**37)]  # whole seconds, within datetime's range
 
 
 class LinkError(StridegateError):
@@ -27,21 +37,51 @@ class Ping(msgspec.Struct, frozen=True, tag="ping"):
     """Shows that the matcher itself is answering; ZeroMQ's heartbeat shows only its library."""
 
 
-class Identify(msgspec.Struct, frozen=True, tag="identify"):
+class Ask(msgspec.Struct, frozen=True, tag="ask"):
+    query: Query
+
+    def __post_init__(self) -> None:
+        if len(self.query.templates) > MAX_TEMPLATES:
+            raise ValueError(f"a query has more than {MAX_TEMPLATES} templates")
+
+
+class Sync(msgspec.Struct, frozen=True, tag="sync"):
+    """`settled` confirms that the unit holds nothing older than that `Status.erasure`."""
+
+    settled: Count = 0
+
+
+class Fetch(msgspec.Struct, frozen=True, tag="fetch"):
+    digests: Annotated[tuple[Digest, ...], msgspec.Meta(max_length=MAX_DIGESTS)]
+    offset: Count = 0  # bytes of the first parcel that the unit has already
+
+
+class Event(msgspec.Struct, frozen=True, array_like=True):
+    stream: Digest  # random for each run of a unit, so that a re-imaged one never repeats itself
+    position: Count  # rises by one with each event of a stream
+    time: UnixTime | None  # None when the unit could not trust its clock
+    kind: Code
+    reason: Code
+    person: Digest | None  # of the name, which a queue never holds
+    card: Annotated[int, msgspec.Meta(ge=0)] | None
+
+
+class Report(msgspec.Struct, frozen=True, tag="report"):
+    events: Annotated[tuple[Event, ...], msgspec.Meta(max_length=MAX_EVENTS)]
+
+
+class Submit(msgspec.Struct, frozen=True, tag="submit"):
+    enrolment: Count
     templates: Templates
+    needs: Annotated[tuple[Code, ...], msgspec.Meta(max_length=MAX_NEEDS)]
 
 
-class Verify(msgspec.Struct, frozen=True, tag="verify"):
-    person: str
-    templates: Templates
-
-
-class Pong(msgspec.Struct, frozen=True, tag="pong"):
-    pass
+class Done(msgspec.Struct, frozen=True, tag="done"):
+    """Whatever the request brought is on the site's disk."""
 
 
 class Outcome(msgspec.Struct, frozen=True, tag="outcome"):
-    """All that a unit learns: no scores, and nobody's name but the matched person's."""
+    """No scores, and nobody's name but the matched person's."""
 
     decision: Decision
     person: str | None
@@ -53,20 +93,40 @@ class OpenEnrolment(msgspec.Struct, frozen=True):
     person: str
 
 
+class Status(msgspec.Struct, frozen=True, tag="status"):
+    index: Digest  # of the parcel that lists all others of the unit's door
+    time_s: float | None  # None when the site cannot trust its clock
+    erasure: int | None  # the latest, while this unit has yet to confirm it
+    enrolment: OpenEnrolment | None
+    alarms: tuple[str, ...]
+
+
+class Page(msgspec.Struct, frozen=True, tag="page"):
+    """The parcels asked for, in order, as far as they fit and still exist."""
+
+    pieces: tuple[bytes, ...]
+    cut: bool  # the last piece is not the end of its parcel
+
+
 class Refusal(msgspec.Struct, frozen=True, tag="refusal"):
     reason: str
 
 
+Question = Ask | Sync | Fetch | Report | Submit
+Answer = Done | Outcome | Status | Page
+
+
 class Request(msgspec.Struct, frozen=True):
     id: int
-    question: Ping | Identify | Verify
+    question: Ping | Question
 
 
 class Reply(msgspec.Struct, frozen=True):
     id: int | None  # None when the request could not be read
-    answer: Pong | Outcome | Refusal
+    answer: Answer | Refusal
 
 
+AnswerT = TypeVar("AnswerT", bound=Answer)
 MessageT = TypeVar("MessageT", Request, Reply)
 
 

@@ -9,18 +9,15 @@ import zmq
 
 from edge.link import messages
 from edge.link.keys import KeyPair
-from edge.link.messages import (
-    Identify,
-    LinkError,
-    Outcome,
-    Ping,
-    Pong,
-    Refusal,
-    Reply,
-    Request,
-    Verify,
+from edge.link.messages import Answer, Done, LinkError, Ping, Question, Refusal, Reply, Request
+from edge.link.sockets import (
+    ZAP_FAULT,
+    Address,
+    Socket,
+    close_socket,
+    failed_handshakes,
+    open_socket,
 )
-from edge.link.sockets import Address, Socket, close_socket, failed_handshakes, open_socket
 from hal.errors import StridegateError
 
 ZAP_ENDPOINT = "inproc://zeromq.zap.01"  # ZeroMQ RFC 27
@@ -42,7 +39,7 @@ class LinkServer:
         address: Address,
         keys: KeyPair,
         unit_named: Callable[[str], str | None],
-        answer: Callable[[str, Identify | Verify], Outcome],
+        answer: Callable[[str, Question], Answer],
     ) -> None:
         self.refused: Counter[str] = Counter()  # by reason
         self._unit_named = unit_named
@@ -92,8 +89,8 @@ class LinkServer:
             self._admitted(key.hex(), peer.decode())
             status, user_id = b"200", key.hex().encode()
         except StridegateError as error:
-            self._refuse(error)
-            status, user_id = b"400", b""
+            unknown = self._refuse(error).reason == "unit_not_admitted"
+            status, user_id = b"%d" % (400 if unknown else ZAP_FAULT), b""
         self._zap.send_multipart([version, request_id, status, b"", user_id, b""])
 
     def _serve(self) -> None:
@@ -101,12 +98,12 @@ class LinkServer:
         # The client chooses its routing id; only User-Id comes from the handshake.
         key, peer = (str(parts[0].get(name)) for name in ("User-Id", "Peer-Address"))
         request_id = None
-        answer: Pong | Outcome | Refusal
+        answer: Answer | Refusal
         try:
             unit = self._admitted(key, peer)  # revoking a key does not end its connection
             request = messages.decode([part.bytes for part in parts], Request)
             request_id, question = request.id, request.question
-            answer = Pong() if isinstance(question, Ping) else self._answer(unit, question)
+            answer = Done() if isinstance(question, Ping) else self._answer(unit, question)
         except StridegateError as error:
             answer = self._refuse(error)
         try:

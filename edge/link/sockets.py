@@ -18,6 +18,7 @@ HEARTBEAT_TIMEOUT_MS = 3000
 HANDSHAKE_TIMEOUT_MS = 3000
 CURVE_OVERHEAD_BYTES = 33  # MAXMSGSIZE counts the encrypted frame
 QUEUED_MESSAGES = 32  # for each peer and direction
+ZAP_FAULT = 500  # the status of a handshake whose key could not be looked up; ZeroMQ RFC 27
 
 Socket = zmq.Socket[bytes]
 

@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
@@ -16,7 +16,7 @@ BUSY_TIMEOUT_S = 30.0
 _PRAGMAS = (
     "foreign_keys = ON",
     "secure_delete = ON",
-    "temp_store = MEMORY",  # VACUUM leaves no copy in a temporary folder
+    "temp_store = MEMORY",  # `erasing` leaves no copy in a temporary folder
     # The default rollback journal is removed at each commit, so unlike a write-ahead log it keeps
     # no erased pages. EXTRA makes that removal survive a power cut.
     "synchronous = EXTRA",
@@ -47,10 +47,29 @@ class Database:
         # Locking at the start makes writers queue; upgrading a read lock would fail at once.
         return self._transaction("BEGIN IMMEDIATE")
 
-    def scrub(self) -> None:
-        """Rewrites the file: secure_delete misses copies left in a page when rows were moved."""
+    @contextmanager
+    def erasing(self, tables: Sequence[sa.Table]) -> Iterator[sa.Connection]:
+        """A transaction that ends by writing `tables` afresh. Foreign keys are off in it.
+
+        secure_delete misses the copies that moved rows leave in a page, and VACUUM would rewrite
+        the whole log as well. Emptying a table zeroes all its pages.
+        """
         with self._failures_named(), self._engine.connect() as connection:
-            connection.exec_driver_sql("VACUUM")
+            connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
+            try:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                yield connection
+                for table in tables:
+                    for statement in (
+                        f"CREATE TEMP TABLE kept AS SELECT * FROM {table.name}",
+                        f"DELETE FROM {table.name}",
+                        f"INSERT INTO {table.name} SELECT * FROM kept",
+                        "DROP TABLE kept",
+                    ):
+                        connection.exec_driver_sql(statement)
+                connection.commit()
+            finally:
+                connection.invalidate()  # never lent out again without its foreign keys
 
     def close(self) -> None:
         self._engine.dispose()
@@ -97,3 +116,13 @@ class Database:
 def _configure(connection: sqlite3.Connection, _record: object) -> None:
     for pragma in _PRAGMAS:
         connection.execute(f"PRAGMA {pragma}")
+
+
+def id_of(
+    connection: sa.Connection, table: sa.Table, identity: dict[str, object], **if_new: object
+) -> int:
+    """The id of the row with that identity, which is inserted if there is none."""
+    query = sa.select(table.c.id).filter_by(**identity)
+    if connection.scalar(query) is None:
+        connection.execute(table.insert().values(**identity, **if_new))
+    return int(connection.scalars(query).one())

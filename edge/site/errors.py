@@ -8,4 +8,8 @@ class SiteError(StridegateError):
 
 
 class NotFoundError(SiteError):
-    """No person or unit has that name."""
+    """No person, unit, door or group has that name."""
+
+
+class DuplicateFaceError(SiteError):
+    """The face is enrolled under another name."""

@@ -18,6 +18,11 @@ class SiteFolder:
         self.path = Path(chosen or default).expanduser().absolute()
         self.database = self.path / "site.db"
         self.unit_settings = self.path / "unit.toml"
+        self.log_reserve = self.path / "log.reserve"
+        self.unit_copy = self.path / "copy.db"
+        self.unit_queue = self.path / "events.queue"
+        elsewhere = os.environ.get("STRIDEGATE_DATA_KEY")
+        self.data_key = Path(elsewhere).expanduser() if elsewhere else self.path / "data.key"
         try:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import msgspec
 import sqlalchemy as sa
@@ -10,11 +11,16 @@ from edge.matcher.calibration import Calibration, calibrate
 from edge.matcher.search import Matcher
 from edge.site.database import Database
 from edge.site.errors import SiteError
+from edge.site.log.book import Logbook
 from edge.site.names import name_key
-from edge.site.schema import calibration_people, calibrations, gallery_state, people, templates
+from edge.site.schema import calibration_people, calibrations, people, templates
+from edge.site.state import mark_changed, read_state
+from edge.site.vault import Vault
 from edge.template import Template
 
 Sample = tuple[str, Template]  # a person's name and one of their templates
+
+_CALIBRATION = "a calibration"
 
 
 class Fitted(msgspec.Struct, frozen=True):
@@ -26,24 +32,44 @@ class Fitted(msgspec.Struct, frozen=True):
 
 
 class Gallery:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, vault: Vault, log: Logbook) -> None:
         self._database = database
+        self._vault = vault
+        self._log = log
 
     def generation(self) -> int:
         """Changes whenever `matcher` would give a different matcher."""
         with self._database.reading() as connection:
-            return int(connection.execute(sa.select(gallery_state.c.generation)).scalar_one())
+            return read_state(connection).generation
 
     def matcher(self, false_accept_rate: float | None = None) -> Matcher:
+        """Of everyone enrolled, whatever their rights."""
         with self._database.reading() as connection:
-            enrolled = _enrolled(connection)
-            stored = connection.scalars(sa.select(calibrations.c.data)).all()
+            enrolled = self.samples(connection)
+            stored = self.calibrations(connection)
         return Matcher(enrolled, map(Calibration.from_bytes, stored), false_accept_rate)
+
+    def samples(self, connection: sa.Connection, *where: sa.ColumnElement[bool]) -> list[Sample]:
+        query = sa.select(people.c.name, templates).join_from(people, templates).where(*where)
+        rows = connection.execute(query.order_by(templates.c.id))
+        return [(row.name, self.template_of(row)) for row in rows]
+
+    def template_of(self, row: sa.Row[Any]) -> Template:
+        data = self._vault.decrypt(row.data, template_label(row.person_id))
+        return Template(row.modality, row.extractor, row.quality, data)
+
+    def calibrations(
+        self, connection: sa.Connection, extractors: Iterable[str] | None = None
+    ) -> list[bytes]:
+        query = sa.select(calibrations.c.data).order_by(calibrations.c.extractor)
+        if extractors is not None:
+            query = query.where(calibrations.c.extractor.in_(extractors))
+        return [self._vault.decrypt(data, _CALIBRATION) for data in connection.scalars(query)]
 
     def calibrate_on_enrolments(self, extractors: Iterable[str] | None = None) -> list[Fitted]:
         """Fits on the site's own people, for every extractor or for those named."""
         with self._database.reading() as connection:
-            samples = _enrolled(connection)
+            samples = self.samples(connection)
         if extractors is not None:
             wanted = set(extractors)
             samples = [sample for sample in samples if sample[1].extractor in wanted]
@@ -58,41 +84,41 @@ class Gallery:
         fits = calibrate(keyed)  # slow, so no lock is held
         fitted = []
         with self._database.writing() as connection:
-            enrolled = set(connection.scalars(sa.select(people.c.name_key)))
+            enrolled = set(connection.scalars(sa.select(people.c.name_key).join(templates)))
             if from_enrolments and not enrolled.issuperset(key for key, _ in keyed):
                 raise SiteError("someone was erased while calibrating; calibrate again")
             for fit in fits:
                 keys = [key for key, template in keyed if template.extractor == fit.extractor]
-                _store(connection, fit, set(keys), from_enrolments)
+                data = self._vault.encrypt(fit.to_bytes(), _CALIBRATION)
+                _store(connection, fit.extractor, data, set(keys), from_enrolments)
+                self._log.note(connection, "calibrated", detail=fit.extractor)
                 fitted.append(Fitted(fit.extractor, len(set(keys)), len(keys)))
             mark_changed(connection)
         return fitted
 
 
-def mark_changed(connection: sa.Connection) -> None:
-    connection.execute(gallery_state.update().values(generation=gallery_state.c.generation + 1))
-
-
-def _enrolled(connection: sa.Connection) -> list[Sample]:
-    columns = templates.c["modality", "extractor", "quality", "data"]
-    query = sa.select(people.c.name, *columns).join_from(people, templates)
-    rows = connection.execute(query.order_by(templates.c.id))
-    return [(name, Template(*fields)) for name, *fields in rows]
+def template_label(person_id: int) -> str:
+    """Binds a template to its owner, so that moving the row to someone else makes it unreadable."""
+    return f"a template of person {person_id}"
 
 
 def _store(
-    connection: sa.Connection, fit: Calibration, name_keys: set[str], from_enrolments: bool
+    connection: sa.Connection,
+    extractor: str,
+    data: bytes,
+    name_keys: set[str],
+    from_enrolments: bool,
 ) -> None:
-    connection.execute(calibrations.delete().where(calibrations.c.extractor == fit.extractor))
+    connection.execute(calibrations.delete().where(calibrations.c.extractor == extractor))
     connection.execute(
         calibrations.insert().values(
-            extractor=fit.extractor,
-            data=fit.to_bytes(),
+            extractor=extractor,
+            data=data,
             from_enrolments=from_enrolments,
             fitted_at=int(time.time()),
         )
     )
     connection.execute(
         calibration_people.insert(),
-        [{"extractor": fit.extractor, "name_key": key} for key in name_keys],
+        [{"extractor": extractor, "name_key": key} for key in name_keys],
     )

@@ -1,5 +1,6 @@
 """The names of people and units: how they are tidied, and when two are the same."""
 
+import hashlib
 import unicodedata
 
 from edge.site.errors import SiteError
@@ -33,3 +34,8 @@ def name_key(name: str) -> str:
     """
     visible = "".join(c for c in name if unicodedata.category(c) not in ("Cf", "Cs"))
     return " ".join(unicodedata.normalize("NFKC", visible).lower().split())
+
+
+def name_digest(name: str) -> bytes:
+    """Stands for a name where there is room for only a few bytes."""
+    return hashlib.blake2b(name_key(name).encode(), digest_size=16).digest()

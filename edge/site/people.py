@@ -1,18 +1,20 @@
-"""Enrolling people, showing what is held on them, and erasing it."""
+"""Enrolling people, and showing what is held on them."""
 
-import hashlib
+import secrets
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 
 import msgspec
 import sqlalchemy as sa
 
-from edge.matcher.calibration import CalibrationError
-from edge.site.database import Database
-from edge.site.errors import NotFoundError, SiteError
-from edge.site.gallery import Gallery, mark_changed
-from edge.site.names import name_key, tidy_name
+from edge.site.database import Database, id_of
+from edge.site.erasure import Eraser
+from edge.site.errors import DuplicateFaceError, SiteError
+from edge.site.gallery import Gallery, template_label
+from edge.site.log.book import Logbook, Person
+from edge.site.lookalikes import Lookalikes
+from edge.site.lookup import find, person_named
+from edge.site.names import name_digest, name_key, tidy_name
 from edge.site.records import (
     Consent,
     Enrolment,
@@ -22,7 +24,10 @@ from edge.site.records import (
     StoredTemplate,
     moment,
 )
-from edge.site.schema import calibration_people, calibrations, consents, people, templates
+from edge.site.rights import access_of
+from edge.site.schema import calibration_people, consents, people, templates
+from edge.site.state import mark_changed
+from edge.site.vault import Vault
 from edge.template import Template
 
 MAX_CONSENT_CHARACTERS = 10_000
@@ -42,50 +47,93 @@ def tidy_consent(text: str) -> str:
 
 
 class People:
-    def __init__(self, database: Database, gallery: Gallery) -> None:
+    def __init__(
+        self, database: Database, vault: Vault, gallery: Gallery, log: Logbook, eraser: Eraser
+    ) -> None:
         self._database = database
+        self._vault = vault
         self._gallery = gallery
+        self._log = log
+        self._lookalikes = Lookalikes(gallery)
+        self._eraser = eraser
 
-    def enroll(self, person: str, samples: Sequence[Template], consent: str) -> Enrolment:
-        """Adds the person if new, the consent if new, and the samples not yet held: all or none."""
-        name, consent, now = tidy_name(person), tidy_consent(consent), int(time.time())
+    def add(self, person: str, badge_only: bool = False) -> str:
+        """Someone without templates, of whom no consent to biometrics is needed."""
+        with self._database.writing() as connection:
+            if known := find(connection, people, person):
+                raise SiteError(f"{known.name} is already known")
+            added = _insert(connection, tidy_name(person), badge_only)
+            self._log.note(
+                connection, "person_added", added, detail="badge only" if badge_only else None
+            )
+        return added.name
+
+    def enroll(
+        self, person: str, samples: Sequence[Template], consent: str, override: bool = False
+    ) -> Enrolment:
+        """Adds the person if new, the consent if new, and the samples not yet held: all or none.
+
+        Raises DuplicateFaceError for a face that is someone else's, unless told to `override`.
+        """
+        name, consent = tidy_name(person), tidy_consent(consent)
         if not samples:
             raise SiteError(f"there is no sample to enrol {name} from")
-        by_digest = {_digest(sample): sample for sample in samples}
         with self._database.writing() as connection:
-            person_id = _id_of(
-                connection, people, {"name_key": name_key(name)}, name=name, enrolled_at=now
+            return self.enroll_within(
+                connection, name, samples, consent, override, self._lookalikes
             )
-            consent_id = _id_of(
-                connection, consents, {"person_id": person_id, "text": consent}, recorded_at=now
-            )
-            holders = connection.execute(
-                sa.select(people.c.id, people.c.name, templates.c.digest)
-                .join_from(people, templates)
-                .where(templates.c.digest.in_(by_digest))
-            ).all()
-            held = {row.digest for row in holders if row.id == person_id}
-            owner = {"person_id": person_id, "consent_id": consent_id, "enrolled_at": now}
+
+    def enroll_within(
+        self,
+        connection: sa.Connection,
+        name: str,
+        samples: Sequence[Template],
+        consent: str,
+        override: bool,
+        lookalikes: Lookalikes,
+        operator: str | None = None,
+        door: str | None = None,
+    ) -> Enrolment:
+        """`enroll` in the caller's transaction. A duplicate face is refused before any change."""
+        known, now = find(connection, people, name), int(time.time())
+        by_digest = {self._digest(sample): sample for sample in samples}
+        holders = connection.execute(
+            sa.select(people.c.id, people.c.name, templates.c.digest)
+            .join_from(people, templates)
+            .where(templates.c.digest.in_(by_digest))
+        ).all()
+        held = {row.digest for row in holders if known and row.id == known.id}
+        new = {digest: sample for digest, sample in by_digest.items() if digest not in held}
+        double = lookalikes.of(connection, known.id if known else -1, list(new.values()))
+        if double and not override:
+            raise DuplicateFaceError(f"this face is already enrolled as {double}, not as {name}")
+        owner = Person(*known) if known else _insert(connection, name, badge_only=False)
+        agreed = {"person_id": owner.id, "text": consent}
+        consent_id = id_of(connection, consents, agreed, recorded_at=now)
+        if new:
+            shared = {"person_id": owner.id, "consent_id": consent_id, "enrolled_at": now}
             rows = [
-                {**owner, **msgspec.structs.asdict(sample), "digest": digest}
-                for digest, sample in by_digest.items()
-                if digest not in held
+                msgspec.structs.asdict(sample)
+                | shared
+                | {"digest": d, "data": self._vault.encrypt(sample.data, template_label(owner.id))}
+                for d, sample in new.items()
             ]
-            if rows:
-                connection.execute(templates.insert(), rows)
-                mark_changed(connection)
-            name = connection.scalars(sa.select(people.c.name).filter_by(id=person_id)).one()
-        others = sorted({row.name for row in holders if row.id != person_id})
-        return Enrolment(name, len(rows), len(held), tuple(others))
+            connection.execute(templates.insert(), rows)
+            mark_changed(connection)
+            reason = "enrolled_with_override" if double else "enrolled"
+            detail = ", ".join(sorted({sample.modality for sample in new.values()}))
+            self._log.note(connection, reason, owner, door=door, detail=detail, source=operator)
+        others = sorted({row.name for row in holders if row.id != owner.id})
+        return Enrolment(owner.name, len(new), len(held), tuple(others))
+
+    def holds(self, connection: sa.Connection, name: str, samples: Sequence[Template]) -> bool:
+        held = sa.select(templates.c.digest).join(people).where(people.c.name_key == name_key(name))
+        return set(connection.scalars(held)).issuperset(map(self._digest, samples))
 
     def enrolled_name(self, person: str) -> str:
         """The name as the gallery spells it."""
         with self._database.reading() as connection:
-            query = sa.select(people.c.name).filter_by(name_key=name_key(person))
-            name: str | None = connection.scalar(query)
-        if name is None:
-            raise _not_found(person)
-        return name
+            return person_named(connection, person).name
 
     def summaries(self) -> list[PersonSummary]:
         query = (
@@ -99,73 +147,63 @@ class People:
         return [PersonSummary(name, samples, moment(at)) for name, samples, at in rows]
 
     def record(self, person: str) -> PersonRecord:
+        used = sa.select(calibration_people.c.extractor).filter_by(name_key=name_key(person))
         with self._database.reading() as connection:
-            return _record(connection, person)
+            fitted_on = tuple(connection.scalars(used))
+            if fitted_on and not find(connection, people, person):
+                return PersonRecord(tidy_name(person), None, (), (), fitted_on)
+            own, name = person_named(connection, person)
+            since = connection.scalars(sa.select(people.c.enrolled_at).filter_by(id=own)).one()
+            agreed, held = (
+                connection.execute(
+                    table.select().filter_by(person_id=own).order_by(table.c.id)
+                ).all()
+                for table in (consents, templates)
+            )
+            access = access_of(connection, own)
+        stored = tuple(
+            StoredTemplate(
+                row.modality,
+                row.extractor,
+                row.quality,
+                self._gallery.template_of(row).data,
+                moment(row.enrolled_at),
+            )
+            for row in held
+        )
+        consented = tuple(Consent(row.text, moment(row.recorded_at)) for row in agreed)
+        return PersonRecord(name, moment(since), consented, stored, fitted_on, access)
 
-    def forget(self, person: str) -> Erasure:
-        """Erases the person, and every calibration fitted on them.
-
-        A calibration from the site's own enrolments is fitted again on those who remain.
-        """
+    def export(self, person: str | None) -> list[PersonRecord]:
+        """The records of one person or of everyone. Templates leave the site, so it is logged."""
+        names = [p.person for p in self.summaries()] if person is None else [person]
+        records = [self.record(name) for name in names]
         with self._database.writing() as connection:
-            record = _record(connection, person)
-            tainted = calibrations.c.extractor.in_(record.calibrations)
-            own = connection.scalars(
-                sa.select(calibrations.c.extractor).where(tainted, calibrations.c.from_enrolments)
-            ).all()
-            connection.execute(calibrations.delete().where(tainted))
-            connection.execute(people.delete().filter_by(name_key=name_key(person)))
-            mark_changed(connection)
-        self._database.scrub()
-        refitted: tuple[str, ...] = ()
-        if own:
-            with suppress(CalibrationError):  # too few people remain
-                refitted = tuple(f.extractor for f in self._gallery.calibrate_on_enrolments(own))
-        removed = tuple(name for name in record.calibrations if name not in refitted)
-        return Erasure(record.person, len(record.templates), refitted, removed)
+            if found := person is not None and find(connection, people, person):
+                self._log.note(connection, "exported", Person(*found))
+            else:
+                self._log.note(connection, "exported", detail=f"{len(records)} people")
+        return records
+
+    def forget(self, person: str, samples_only: bool = False) -> Erasure:
+        """Erases the person, or only their templates, and every calibration fitted on them."""
+        self._lookalikes = Lookalikes(self._gallery)
+        return self._eraser.erase(person, samples_only)
+
+    def _digest(self, template: Template) -> bytes:
+        return self._vault.digest(msgspec.msgpack.encode((template.extractor, template.data)))
 
 
-def _record(connection: sa.Connection, person: str) -> PersonRecord:
-    key = name_key(person)
-    fitted_on = tuple(
-        connection.scalars(sa.select(calibration_people.c.extractor).filter_by(name_key=key))
+def _insert(connection: sa.Connection, name: str, badge_only: bool) -> Person:
+    person = Person(secrets.randbits(62), name)
+    connection.execute(
+        people.insert().values(
+            **person._asdict(),
+            name_key=name_key(name),
+            name_digest=name_digest(name),
+            enrolled_at=int(time.time()),
+            added_in=mark_changed(connection),
+            badge_only=badge_only,
+        )
     )
-    row = connection.execute(people.select().filter_by(name_key=key)).first()
-    if row is None:
-        if not fitted_on:
-            raise _not_found(person)
-        return PersonRecord(tidy_name(person), None, (), (), fitted_on)
-    agreed = connection.execute(
-        consents.select().filter_by(person_id=row.id).order_by(consents.c.id)
-    )
-    held = connection.execute(
-        templates.select().filter_by(person_id=row.id).order_by(templates.c.id)
-    )
-    return PersonRecord(
-        row.name,
-        moment(row.enrolled_at),
-        tuple(Consent(consent.text, moment(consent.recorded_at)) for consent in agreed),
-        tuple(
-            StoredTemplate(t.modality, t.extractor, t.quality, t.data, moment(t.enrolled_at))
-            for t in held
-        ),
-        fitted_on,
-    )
-
-
-def _id_of(
-    connection: sa.Connection, table: sa.Table, identity: dict[str, object], **if_new: object
-) -> int:
-    """The id of the row with that identity, which is inserted if there is none."""
-    query = sa.select(table.c.id).filter_by(**identity)
-    if connection.scalar(query) is None:
-        connection.execute(table.insert().values(**identity, **if_new))
-    return int(connection.scalars(query).one())
-
-
-def _digest(template: Template) -> bytes:
-    return hashlib.sha256(msgspec.msgpack.encode((template.extractor, template.data))).digest()
-
-
-def _not_found(person: str) -> NotFoundError:
-    return NotFoundError(f"nobody named {person!r} is enrolled")
+    return person

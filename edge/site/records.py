@@ -1,6 +1,6 @@
 """What the operations on people and units report."""
 
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 import msgspec
 
@@ -33,6 +33,23 @@ class StoredTemplate(msgspec.Struct, frozen=True):
     enrolled_at: datetime
 
 
+class Grant(msgspec.Struct, frozen=True):
+    door: str
+    schedule: str
+    person: str | None
+    group: str | None
+
+
+class Access(msgspec.Struct, frozen=True):
+    cards: tuple[int, ...] = ()
+    groups: tuple[str, ...] = ()
+    grants: tuple[Grant, ...] = ()  # their own, and their groups'
+    badge_only: bool = False
+    valid_from: date | None = None
+    valid_until: date | None = None
+    revoked_at: datetime | None = None
+
+
 class PersonRecord(msgspec.Struct, frozen=True):
     """Everything held on a person. Someone known only from a calibration list is not enrolled."""
 
@@ -41,6 +58,7 @@ class PersonRecord(msgspec.Struct, frozen=True):
     consents: tuple[Consent, ...]
     templates: tuple[StoredTemplate, ...]
     calibrations: tuple[str, ...]  # extractors whose calibration was fitted on this person
+    access: Access = Access()
     version: int = 1  # of this record as exported
 
 
@@ -56,6 +74,24 @@ class UnitRecord(msgspec.Struct, frozen=True):
     key: str
     admitted_at: datetime
     revoked_at: datetime | None
+    door: str | None
+    in_use: bool  # it has been sent its door's people
+    erasure_due: bool  # it may still hold someone who was erased
+
+
+class DoorRecord(msgspec.Struct, frozen=True):
+    door: str
+    units: tuple[str, ...]
+
+
+class GroupRecord(msgspec.Struct, frozen=True):
+    group: str
+    members: tuple[str, ...]
+
+
+class Badge(msgspec.Struct, frozen=True):
+    card: int
+    person: str
 
 
 def moment(unix_time_s: int) -> datetime:

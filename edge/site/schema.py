@@ -4,6 +4,7 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    Date,
     Double,
     ForeignKey,
     Integer,
@@ -25,17 +26,33 @@ metadata = MetaData(
     }
 )
 
-# One row. It rises with each change to templates or calibrations, and matchers watch it.
-gallery_state = Table("gallery_state", metadata, Column("generation", BigInteger, nullable=False))
+# One row.
+site_state = Table(
+    "site_state",
+    metadata,
+    # Rises with each change to people, rights, templates or calibrations; matchers watch it.
+    Column("generation", BigInteger, nullable=False),
+    Column("erased_in", BigInteger, nullable=False),  # the generation of the latest erasure
+    Column("clock_at", BigInteger, nullable=False),  # it is at least this late
+    Column("key_check", LargeBinary),  # shows whether a data key is this site's
+    Column("settings", Text),  # JSON
+    Column("log_ends", LargeBinary),  # encrypted
+)
 
 people = Table(
     "people",
     metadata,
-    Column("id", Integer, primary_key=True),
+    # Random, so that what the log keeps of an erased person never comes to mean someone else.
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
     Column("name", Text, nullable=False),
     Column("name_key", Text, nullable=False, unique=True),
+    Column("name_digest", LargeBinary, nullable=False, unique=True),
     Column("enrolled_at", BigInteger, nullable=False),
-    sqlite_autoincrement=True,  # an erased person's id never comes to mean someone else
+    Column("added_in", BigInteger, nullable=False),  # a generation
+    Column("badge_only", Boolean, nullable=False),
+    Column("valid_from", Date),
+    Column("valid_until", Date),
+    Column("revoked_at", BigInteger),
 )
 
 consents = Table(
@@ -56,8 +73,8 @@ templates = Table(
     Column("modality", Text, nullable=False),
     Column("extractor", Text, nullable=False),
     Column("quality", Double, nullable=False),
-    Column("data", LargeBinary, nullable=False),
-    Column("digest", LargeBinary, nullable=False),  # SHA-256 of the extractor and the data
+    Column("data", LargeBinary, nullable=False),  # encrypted
+    Column("digest", LargeBinary, nullable=False),  # keyed, of the extractor and the data
     Column("enrolled_at", BigInteger, nullable=False),
     UniqueConstraint("digest", "person_id"),
     sqlite_autoincrement=True,
@@ -67,7 +84,7 @@ calibrations = Table(
     "calibrations",
     metadata,
     Column("extractor", Text, primary_key=True),
-    Column("data", LargeBinary, nullable=False),
+    Column("data", LargeBinary, nullable=False),  # encrypted
     Column("from_enrolments", Boolean, nullable=False),  # or else from a list
     Column("fitted_at", BigInteger, nullable=False),
 )
@@ -89,5 +106,97 @@ units = Table(
     Column("public_key", Text, nullable=False, unique=True),
     Column("admitted_at", BigInteger, nullable=False),
     Column("revoked_at", BigInteger),
+    Column("door_id", ForeignKey("doors.id", ondelete="SET NULL")),
+    Column("in_use", Boolean, nullable=False),  # it has been sent its door's people
+    Column("erasure_due", BigInteger),  # the generation of the first that it has not confirmed
     sqlite_autoincrement=True,
+)
+
+doors, groups = (
+    Table(
+        name,
+        metadata,
+        Column("id", Integer, primary_key=True),
+        Column("name", Text, nullable=False),
+        Column("name_key", Text, nullable=False, unique=True),
+        sqlite_autoincrement=True,
+    )
+    for name in ("doors", "person_groups")
+)
+
+memberships = Table(
+    "memberships",
+    metadata,
+    Column("group_id", ForeignKey("person_groups.id", ondelete="CASCADE"), primary_key=True),
+    Column("person_id", ForeignKey("people.id", ondelete="CASCADE"), primary_key=True, index=True),
+)
+
+# To a person or to a group.
+grants = Table(
+    "grants",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("door_id", ForeignKey("doors.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("person_id", ForeignKey("people.id", ondelete="CASCADE"), index=True),
+    Column("group_id", ForeignKey("person_groups.id", ondelete="CASCADE"), index=True),
+    Column("schedule", Text, nullable=False),
+)
+
+badges = Table(
+    "badges",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("person_id", ForeignKey("people.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("card", Text, nullable=False, unique=True),  # decimal; 64 bits overflow a BIGINT
+)
+
+door_enrolments = Table(
+    "door_enrolments",
+    metadata,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),  # random
+    Column("door_id", ForeignKey("doors.id", ondelete="CASCADE"), nullable=False, unique=True),
+    Column("name", Text, nullable=False),
+    Column("name_key", Text, nullable=False),
+    Column("consent", Text, nullable=False),
+    Column("override", Boolean, nullable=False),
+    Column("operator", Text, nullable=False),
+    Column("expires_at", BigInteger, nullable=False),  # renewed while the operator waits
+    Column("samples", Integer, nullable=False),
+    Column("needs", Text),  # JSON; NULL until the unit has spoken
+    Column("refusal", Text),
+)
+
+# Names and card numbers stay in small tables of their own, which an erasure can rewrite.
+log = Table(
+    "log",
+    metadata,
+    Column("number", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("recorded_at", BigInteger, nullable=False, index=True),
+    Column("time", BigInteger, index=True),  # NULL when no clock could be trusted
+    Column("kind", Text, nullable=False, index=True),
+    Column("reason", Text, nullable=False, index=True),
+    Column("door", Text, index=True),
+    Column("source", Text, nullable=False),  # a unit or an operator
+    Column("detail", Text),
+    Column("erased", Boolean, nullable=False),
+    Column("person_id", BigInteger, index=True),
+    Column("card_id", Integer, index=True),
+    Column("digest", LargeBinary, nullable=False),
+    Column("seal", LargeBinary, nullable=False),
+)
+
+logged_cards = Table(
+    "logged_cards",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("card", Text, nullable=False, unique=True),
+    sqlite_autoincrement=True,
+)
+
+# The last event logged from each run of a unit.
+streams = Table(
+    "streams",
+    metadata,
+    Column("id", LargeBinary, primary_key=True),
+    Column("position", BigInteger, nullable=False),
 )

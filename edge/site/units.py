@@ -1,51 +1,86 @@
 """The units that may ask this site's matcher, known by their public keys."""
 
 import time
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from edge.link.keys import parse_public_key
+from edge.link.messages import LinkError
 from edge.site.database import Database
 from edge.site.errors import NotFoundError, SiteError
+from edge.site.log.book import SITE, Logbook
+from edge.site.lookup import door_named, find_or_add
 from edge.site.names import name_key, tidy_name
 from edge.site.records import UnitRecord, moment
-from edge.site.schema import units
+from edge.site.schema import doors, units
+from edge.site.state import read_state
 
 LOCAL_UNIT = "local"
 
 _ADMITTED = units.c.revoked_at.is_(None)
+_WITH_DOORS = sa.select(units, doors.c.name.label("door")).outerjoin(doors)
+
+
+class Posting(NamedTuple):
+    """An admitted unit, and where it is."""
+
+    id: int
+    name: str
+    door_id: int | None
+    door: str | None
+    in_use: bool
+    erasure_due: int | None
 
 
 class Units:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, log: Logbook) -> None:
         self._database = database
+        self._log = log
 
-    def admit(self, unit: str, public_key: str) -> None:
-        """Admits a new key, or a revoked one again. Names and keys in use are never replaced."""
+    def admit(self, unit: str, public_key: str, door: str | None = None) -> str | None:
+        """Admits a new key, or a revoked one again. Names and keys in use are never replaced.
+
+        Returns its door, which is added if new, and by default has the unit's name.
+        """
         name, key = tidy_name(unit), parse_public_key(public_key)
         same_name, same_key = units.c.name_key == name_key(name), units.c.public_key == key
         with self._database.writing() as connection:
-            for row in connection.execute(units.select().where(_ADMITTED, same_name | same_key)):
-                if (row.name_key, row.public_key) == (name_key(name), key):
-                    return
-                raise SiteError(
-                    f"unit {row.name!r} is admitted with the key {row.public_key}; revoke it first"
-                )
-            connection.execute(units.delete().where(same_key))
-            _insert(connection, name, key)
+            for row in connection.execute(_WITH_DOORS.where(_ADMITTED, same_name | same_key)):
+                same_door = door is None or name_key(door) == name_key(row.door or "")
+                if (row.name_key, row.public_key) != (name_key(name), key):
+                    raise SiteError(
+                        f"unit {row.name!r} is admitted with the key {row.public_key}; "
+                        "revoke it first"
+                    )
+                if not same_door:
+                    raise SiteError(f"move unit {row.name!r} with `stridegate doors assign`")
+                return row.door and str(row.door)
+            place = find_or_add(connection, doors, name if door is None else door)
+            _insert(connection, name, key, place.id)
+            self._log.note(connection, "unit_admitted", door=place.name, detail=f"{name} {key}")
+        return place.name
 
     def admit_local(self, public_key: str) -> None:
         """Admits the unit that shares the site's folder, once only, so that revoking it lasts."""
         with self._database.writing() as connection:
             known = (units.c.public_key == public_key) | (units.c.name_key == LOCAL_UNIT)
             if connection.scalar(sa.select(units.c.id).where(known)) is None:
-                _insert(connection, LOCAL_UNIT, public_key)
+                _insert(connection, LOCAL_UNIT, public_key, None)
+                detail = f"{LOCAL_UNIT} {public_key}"
+                self._log.note(connection, "unit_admitted", detail=detail, source=SITE)
 
     def revoke(self, unit: str) -> None:
-        statement = units.update().filter_by(name_key=name_key(unit)).where(_ADMITTED)
         with self._database.writing() as connection:
-            if not connection.execute(statement.values(revoked_at=int(time.time()))).rowcount:
-                raise NotFoundError(f"no unit named {unit!r} is admitted")
+            found = _posting(connection, unit)
+            _update(connection, found, revoked_at=int(time.time()))
+            self._log.note(connection, "unit_revoked", door=found.door, detail=found.name)
+
+    def assign(self, unit: str, door: str) -> None:
+        with self._database.writing() as connection:
+            found, place = _posting(connection, unit), door_named(connection, door)
+            _update(connection, found, door_id=place.id)
+            self._log.note(connection, "unit_assigned", door=place.name, detail=found.name)
 
     def name_of(self, public_key: str) -> str | None:
         """None unless the key is admitted now."""
@@ -54,23 +89,72 @@ class Units:
             name: str | None = connection.scalar(query)
         return name
 
+    def put_to_use(self, unit: str) -> None:
+        """On first contact. The local unit, which nobody paired, takes the site's only door."""
+        with self._database.writing() as connection:
+            found = _posting(connection, unit)
+            door_id = found.door_id
+            if door_id is None and not found.in_use:
+                several = len(connection.execute(sa.select(doors.c.id).limit(2)).all()) > 1
+                door_id = None if several else door_named(connection, None).id
+            _update(connection, found, in_use=True, door_id=door_id)
+
+    def confirm_erasure(self, unit: str, erasure: int) -> None:
+        with self._database.writing() as connection:
+            found = _posting(connection, unit)
+            if found.erasure_due is not None and erasure == read_state(connection).erased_in:
+                _update(connection, found, erasure_due=None)
+                self._log.note(connection, "erasure_confirmed", door=found.door, source=found.name)
+
     def records(self) -> list[UnitRecord]:
         with self._database.reading() as connection:
-            rows = connection.execute(units.select().order_by(units.c.name_key, units.c.id)).all()
+            rows = connection.execute(_WITH_DOORS.order_by(units.c.name_key, units.c.id)).all()
         return [
             UnitRecord(
                 row.name,
                 row.public_key,
                 moment(row.admitted_at),
                 None if row.revoked_at is None else moment(row.revoked_at),
+                row.door,
+                row.in_use,
+                row.erasure_due is not None,
             )
             for row in rows
         ]
 
+    def await_erasure(self, timeout_s: float) -> list[UnitRecord]:
+        """The units that have held people, once those admitted confirm or the time is up."""
+        give_up_s = time.monotonic() + timeout_s
+        while True:
+            holders = [unit for unit in self.records() if unit.in_use]
+            waiting = any(unit.erasure_due and not unit.revoked_at for unit in holders)
+            if not waiting or time.monotonic() >= give_up_s:
+                return holders
+            time.sleep(0.1)
 
-def _insert(connection: sa.Connection, name: str, key: str) -> None:
-    connection.execute(
-        units.insert().values(
-            name=name, name_key=name_key(name), public_key=key, admitted_at=int(time.time())
-        )
-    )
+
+def posting_of(connection: sa.Connection, unit: str) -> Posting:
+    """For a unit's own request."""
+    try:
+        return _posting(connection, unit)
+    except NotFoundError as error:
+        raise LinkError("unit_not_admitted", str(error)) from error
+
+
+def _posting(connection: sa.Connection, unit: str) -> Posting:
+    query = _WITH_DOORS.where(units.c.name_key == name_key(unit), _ADMITTED)
+    if (row := connection.execute(query).first()) is None:
+        raise NotFoundError(f"no unit named {unit!r} is admitted")
+    return Posting(row.id, row.name, row.door_id, row.door, row.in_use, row.erasure_due)
+
+
+def _update(connection: sa.Connection, unit: Posting, **values: object) -> None:
+    connection.execute(units.update().filter_by(id=unit.id).values(**values))
+
+
+def _insert(connection: sa.Connection, name: str, key: str, door_id: int | None) -> None:
+    """A key that was revoked keeps its row, and with it any erasure that it owes."""
+    values = {"name": name, "name_key": name_key(name), "door_id": door_id, "revoked_at": None}
+    admitted = {**values, "admitted_at": int(time.time())}
+    if not connection.execute(units.update().filter_by(public_key=key).values(admitted)).rowcount:
+        connection.execute(units.insert().values(**admitted, public_key=key, in_use=False))

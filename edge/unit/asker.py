@@ -10,7 +10,8 @@ from contextlib import closing, suppress
 import msgspec
 
 from edge.link.client import CancelledError, LinkClient
-from edge.link.messages import Identify, LinkError, Outcome
+from edge.link.messages import Ask, LinkError, Outcome
+from edge.query import Query
 from edge.unit.sighting import Sighting
 from edge.verdict import Decision
 
@@ -78,7 +79,7 @@ class Asker:
         if (left_s := due_s - time.monotonic()) <= 0:
             return Outcome("unknown", None, "matcher_timeout")
         try:
-            outcome = self._client.ask(Identify(sighting.templates), left_s, stop.is_set)
+            outcome = self._client.ask(Ask(Query(sighting.templates)), left_s, stop.is_set)
         except LinkError as error:
             self._note(error)
             return Outcome("unknown", None, error.reason)

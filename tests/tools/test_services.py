@@ -34,6 +34,7 @@ def verdicts(process):
 
 def test_a_unit_on_the_matchers_own_site_needs_no_pairing(run, start, matcher, video, patient):
     run("enroll", "Ada", video(1), "--consent", "signed", *BUDGET)
+    run("people", "grant", "Ada")
     words = ("--camera", video(1), "--matcher", matcher.address, "--config", patient, *BUDGET)
     unit = start("unit", *words, "--json", PYTHONPROFILEIMPORTTIME="1")
     assert verdicts(unit) == [("match", "Ada")]

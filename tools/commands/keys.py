@@ -38,6 +38,10 @@ def matcher(site: SiteOption = None, as_json: JsonOption = False) -> None:
 def admit(
     name: UnitArgument,
     key: Annotated[str, typer.Argument(metavar="KEY", help="From `keys unit` on that unit.")],
+    door: Annotated[
+        str | None,
+        typer.Option("--door", metavar="DOOR", help="Its door, added if new. Default: NAME."),
+    ] = None,
     site: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -49,9 +53,9 @@ def admit(
     name, key = parsed(tidy_name, name, "NAME"), parsed(parse_public_key, key, "KEY")
     with Site(site) as store:
         own = store.folder.matcher_keys().public
-        store.units.admit(name, key)
-    text = f'Admitted {name}. In its unit.toml, under [matcher], set key = "{own}"'
-    emit(as_json, {"unit": name, "key": key, "matcher_key": own}, text)
+        door = store.units.admit(name, key, door)
+    text = f'Admitted {name} at {door}. In its unit.toml, under [matcher], set key = "{own}"'
+    emit(as_json, {"unit": name, "door": door, "key": key, "matcher_key": own}, text)
 
 
 @app.command("list")
@@ -61,8 +65,17 @@ def list_units(site: SiteOption = None, as_json: JsonOption = False) -> None:
 
     with Site(site) as store:
         units = store.units.records()
-    rows = ((u.unit, "revoked" if u.revoked_at else "admitted", u.key) for u in units)
-    emit_table(as_json, units, ("Unit", "State", "Key"), rows)
+    rows = (
+        (
+            u.unit,
+            u.door or "-",
+            "revoked" if u.revoked_at else "admitted",
+            "unconfirmed" if u.erasure_due else "confirmed",
+            u.key,
+        )
+        for u in units
+    )
+    emit_table(as_json, units, ("Unit", "Door", "State", "Erasures", "Key"), rows)
 
 
 @app.command()

@@ -1,6 +1,5 @@
 """stridegate people"""
 
-import os
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -8,13 +7,19 @@ from typing import Annotated
 
 import typer
 
-from hal.errors import InputError
+from tools.commands import rights
+from tools.commands.site import printing_to
 from tools.options import JsonOption, PersonArgument, SiteOption, pass_down
 from tools.output import counted, emit, emit_table, print_json, printable, warn
 
+CONFIRMATION_WAIT_S = 3.0
+
 app = typer.Typer(
-    help="The people, and what is held on them.", callback=pass_down, no_args_is_help=True
+    help="The people, their rights, and what is held on them.",
+    callback=pass_down,
+    no_args_is_help=True,
 )
+app.add_typer(rights.app)
 
 
 @app.command("list")
@@ -50,6 +55,18 @@ def show(person: PersonArgument, site: SiteOption = None, as_json: JsonOption = 
         for t in record.templates
     ]
     lines += [f"  used to calibrate {extractor}" for extractor in record.calibrations]
+    access = record.access
+    lines += [f"  badge {card}" for card in access.cards]
+    lines += [f"  in the group {group}" for group in access.groups]
+    lines += [f"  may use {grant.door}: {grant.schedule}" for grant in access.grants]
+    if access.valid_from or access.valid_until:
+        lines.append(
+            f"  valid from {access.valid_from or 'any day'} to {access.valid_until or 'any day'}"
+        )
+    if access.badge_only:
+        lines.append("  enters by badge alone")
+    if access.revoked_at:
+        lines.append(f"  revoked, {access.revoked_at.astimezone()}")
     print(*map(printable, lines), sep="\n")
 
 
@@ -68,17 +85,12 @@ def export(
     from edge.site.store import Site
 
     with Site(site) as store:
-        names = [p.person for p in store.people.summaries()] if person is None else [person]
-        records = [store.people.record(name) for name in names]
+        records = store.people.export(person)
     if output is None:
         print_json(*records)
         return
-    try:
-        descriptor = os.open(output, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-        with os.fdopen(descriptor, "w") as file, redirect_stdout(file):
-            print_json(*records)
-    except OSError as error:
-        raise InputError(output, f"cannot write: {error.strerror}") from error
+    with printing_to(output):
+        print_json(*records)
     text = f"Wrote {counted(len(records), 'person', 'people')} to {output}"
     emit(as_json, {"file": str(output), "people": len(records)}, text)
 
@@ -87,20 +99,35 @@ def export(
 def forget(
     person: PersonArgument,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    samples_only: Annotated[
+        bool, typer.Option("--samples-only", help="Keep their name, badges, rights and log.")
+    ] = False,
     site: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Erase a person for good."""
+    """Erase a person for good, and show which units have done so too."""
+    import msgspec
+
     from edge.site.store import Site
 
     with Site(site) as store:
         record = store.people.record(person)
         samples = counted(len(record.templates), "sample")
+        what = f"{samples} of {record.person}" if samples_only else f"{record.person} and {samples}"
         if not yes:
             with redirect_stdout(sys.stderr):  # the prompt is no part of the result
-                typer.confirm(f"Erase {record.person} and {samples} for good?", abort=True)
-        erased = store.people.forget(person)
-    emit(as_json, erased, f"Erased {erased.person} and {counted(erased.samples, 'sample')}")
+                typer.confirm(f"Erase {what} for good?", abort=True)
+        erased = store.people.forget(person, samples_only)
+        units = store.units.await_erasure(CONFIRMATION_WAIT_S)
+    confirmations = [{"unit": unit.unit, "confirmed": not unit.erasure_due} for unit in units]
+    emit(as_json, {**msgspec.structs.asdict(erased), "units": confirmations}, f"Erased {what}")
+    for unit in () if as_json else units:
+        if not unit.erasure_due:
+            print(printable(f"  unit {unit.unit}: confirmed"))
+        elif unit.revoked_at:
+            print(printable(f"  unit {unit.unit}: revoked, so it cannot confirm; wipe it"))
+        else:
+            print(printable(f"  unit {unit.unit}: not confirmed yet; see `stridegate keys list`"))
     for extractor in erased.calibrations_refitted:
         warn(f"The calibration of {extractor} has been fitted again without them.")
     for extractor in erased.calibrations_removed:

@@ -30,7 +30,7 @@ class Authority(Protocol):
         """Never blocks. The same object until the door's people change.
 
         A string is the reason that nobody may be let in: `no_copy`, `copy_too_old`,
-        `clock_untrusted` or `unit_not_admitted`.
+        `clock_untrusted`, `unit_not_admitted` or `unit_has_no_door`.
         """
 
     def now(self) -> datetime | None:

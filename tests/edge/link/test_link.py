@@ -13,15 +13,20 @@ import zmq
 from edge.link import messages
 from edge.link.client import CancelledError, LinkClient
 from edge.link.keys import KeyPair
-from edge.link.messages import Identify, LinkError, Outcome, Ping, Refusal, Reply, Request, Verify
+from edge.link.messages import Ask, LinkError, Outcome, Ping, Refusal, Reply, Request
 from edge.link.server import LinkServer
 from edge.link.sockets import Address
+from edge.query import Query
 from edge.template import Template
 from hal.errors import StridegateError
 
 PATIENCE_S = 20
 MATCHER, UNIT = KeyPair.generate(), KeyPair.generate()
 WALK = (Template("gait", "test", 1.0, b"walk"),)
+
+
+def about(person):
+    return Ask(Query(WALK, person))
 
 
 class Running:
@@ -41,7 +46,7 @@ class Running:
     def _answer(self, unit, question):
         self.asked.append((unit, question))
         self.may_answer.wait(PATIENCE_S)
-        person = getattr(question, "person", "anyone")
+        person = question.query.claimed or "anyone"
         if person == "broken":
             raise StridegateError("the disk is gone")
         return Outcome("match", person, "above_threshold")
@@ -100,7 +105,7 @@ def eventually(condition):
 
 def fault_of(client, question=None, timeout_s=PATIENCE_S):
     with pytest.raises(LinkError) as caught:
-        client.ask(question or Identify(WALK), timeout_s)
+        client.ask(question or about(None), timeout_s)
     return caught.value
 
 
@@ -111,8 +116,8 @@ def answer_to(raw, *parts):
 
 def test_a_question_arrives_with_its_units_name(running, client):
     client.ping(PATIENCE_S)
-    assert client.ask(Verify("Zoë", WALK), PATIENCE_S) == Outcome("match", "Zoë", "above_threshold")
-    assert running.asked == [("front", Verify("Zoë", WALK))]
+    assert client.ask(about("Zoë"), PATIENCE_S) == Outcome("match", "Zoë", "above_threshold")
+    assert running.asked == [("front", about("Zoë"))]
 
 
 def test_an_unknown_key_is_named_at_both_ends_and_works_once_admitted(running, caplog):
@@ -125,7 +130,7 @@ def test_an_unknown_key_is_named_at_both_ends_and_works_once_admitted(running, c
         assert caplog.text.count(keys.public) == 1
         assert not running.asked
         running.admitted[keys.public] = "back"
-        assert client.ask(Identify(WALK), PATIENCE_S).decision == "match"
+        assert client.ask(about(None), PATIENCE_S).decision == "match"
 
 
 def test_a_wrong_matcher_key_is_named_at_both_ends(running, caplog):
@@ -138,7 +143,7 @@ def test_a_wrong_matcher_key_is_named_at_both_ends(running, caplog):
 
 
 def test_plain_text_is_refused(running, dealer):
-    dealer(keys=None).send(messages.encode(Request(1, Identify(WALK))))
+    dealer(keys=None).send(messages.encode(Request(1, about(None))))
 
     def refused():
         # Whichever end sees the other's mechanism first hangs up, and the client gives up.
@@ -161,7 +166,7 @@ def test_a_unit_is_known_by_its_key_whatever_routing_id_it_picks(running, dealer
     other = KeyPair.generate()
     running.admitted[other.public] = "back"
     raw = dealer(other, routing_id=UNIT.public.encode())
-    answer_to(raw, messages.encode(Request(1, Identify(WALK))))
+    answer_to(raw, messages.encode(Request(1, about(None))))
     assert running.asked[0][0] == "back"
 
 
@@ -173,15 +178,18 @@ def test_revoking_reaches_a_live_connection(running, client):
 
 
 def test_bad_messages_are_refused_and_the_server_goes_on(running, dealer):
-    good = messages.encode(Request(1, Identify(WALK)))
-    too_good = {"id": 1, "question": {"type": "identify", "templates": [["gait", "x", 7, b""]]}}
+    good = messages.encode(Request(1, about(None)))
+
+    def asking(templates):
+        return {"id": 1, "question": {"type": "ask", "query": {"templates": templates}}}
+
     raw = dealer()
     for parts in (
         [good, *[bytes(60_000)] * 5],
         [b""],
         [good[:-2]],
-        [good[:1] + msgspec.msgpack.encode(too_good)],
-        [messages.encode(Request(1, Identify(WALK * 17)))],
+        [good[:1] + msgspec.msgpack.encode(asking([["gait", "x", 7, b""]]))],
+        [good[:1] + msgspec.msgpack.encode(asking([["gait", "x", 1, b""]] * 17))],
         [good[:1] + b"\x81\xa1x" + b"\x91" * 60_000],
     ):
         assert answer_to(raw, *parts) == Refusal("bad_message")
@@ -201,38 +209,38 @@ def test_the_size_limit_is_exact(running, dealer):
 
 
 def test_an_oversized_question_is_not_sent(client):
-    assert fault_of(client, Verify("x" * 70_000, WALK)).reason == "message_too_large"
+    assert fault_of(client, about("x" * 70_000)).reason == "message_too_large"
 
 
 def test_a_fault_behind_the_server_is_a_refusal(client):
-    assert fault_of(client, Verify("broken", WALK)).reason == "matcher_fault"
+    assert fault_of(client, about("broken")).reason == "matcher_fault"
     client.ping(PATIENCE_S)
 
 
 def test_a_late_answer_is_not_taken_for_a_newer_question(running, client):
     client.ping(PATIENCE_S)
     running.may_answer.clear()
-    assert fault_of(client, Verify("first", WALK), 0.2).reason == "matcher_timeout"
+    assert fault_of(client, about("first"), 0.2).reason == "matcher_timeout"
     running.may_answer.set()
-    assert client.ask(Verify("second", WALK), PATIENCE_S).person == "second"
+    assert client.ask(about("second"), PATIENCE_S).person == "second"
 
 
 def test_nor_is_the_answer_to_a_cancelled_question(running, client):
     running.may_answer.clear()
     with pytest.raises(CancelledError):
-        client.ask(Verify("first", WALK), PATIENCE_S, lambda: bool(running.asked))
+        client.ask(about("first"), PATIENCE_S, lambda: bool(running.asked))
     running.may_answer.set()
-    assert client.ask(Verify("second", WALK), PATIENCE_S).person == "second"
+    assert client.ask(about("second"), PATIENCE_S).person == "second"
 
 
 def test_no_old_question_reaches_a_matcher_that_comes_back(running, client):
     client.ping(PATIENCE_S)
     running.close()
-    fault_of(client, Verify("old", WALK), 0.1)
-    assert fault_of(client, Verify("old", WALK), 0.1).reason == "matcher_unreachable"
+    fault_of(client, about("old"), 0.1)
+    assert fault_of(client, about("old"), 0.1).reason == "matcher_unreachable"
     with closing(Running(running.address.port)) as again:
-        assert client.ask(Verify("new", WALK), PATIENCE_S).person == "new"
-        assert [question.person for _, question in again.asked] == ["new"]
+        assert client.ask(about("new"), PATIENCE_S).person == "new"
+        assert [question.query.claimed for _, question in again.asked] == ["new"]
 
 
 def test_a_handshake_refused_while_idle_does_not_cost_the_next_walk(running, client):
@@ -278,7 +286,7 @@ def test_the_wire_is_encrypted_and_heartbeats_find_a_cut_cable(monkeypatch):
     with closing(Running()) as running:
         relay = Relay(running.address)
         with closing(LinkClient(relay.address, UNIT, MATCHER.public)) as client:
-            assert client.ask(Verify("Philippa", WALK), PATIENCE_S).person == "Philippa"
+            assert client.ask(about("Philippa"), PATIENCE_S).person == "Philippa"
             assert b"CURVE" in relay.heard
             assert b"Philippa" not in relay.heard
             relay.cut = True
@@ -292,8 +300,8 @@ def test_a_port_in_use_is_named(running):
 
 def test_damaged_messages_only_ever_raise_a_link_error():
     rng = random.Random(1)
-    good = messages.encode(Request(7, Verify("Zoë", WALK)))
-    assert messages.decode([good], Request) == Request(7, Verify("Zoë", WALK))
+    good = messages.encode(Request(7, about("Zoë")))
+    assert messages.decode([good], Request) == Request(7, about("Zoë"))
     refused = 0
     for _ in range(3000):
         data = bytearray(rng.choice([good, messages.encode(Request(7, Ping()))]))

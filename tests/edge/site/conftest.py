@@ -1,5 +1,7 @@
 import pytest
 
+from edge.matcher import schemes
+from edge.matcher.schemes.face import FACES
 from edge.site.store import Site
 from tests.toy_gait import toy_scheme  # noqa: F401
 
@@ -8,3 +10,8 @@ from tests.toy_gait import toy_scheme  # noqa: F401
 def site(tmp_path):
     with Site(tmp_path / "site") as site:
         yield site
+
+
+@pytest.fixture
+def real_faces(monkeypatch):
+    monkeypatch.setattr(schemes, "_SCHEMES", (*schemes._SCHEMES, *FACES))

@@ -1,9 +1,15 @@
+import sqlite3
 import unicodedata
+from contextlib import closing
 
 import pytest
 
 from edge.matcher.calibration import LEAST_PEOPLE, calibrate
-from edge.site.errors import NotFoundError, SiteError
+from edge.site.errors import DuplicateFaceError, NotFoundError, SiteError
+from edge.site.store import Site
+from edge.site.vault import UnreadableError
+from hal.errors import InputError
+from tests.sites import everything_on_disk, toy_face
 from tests.toy_gait import EXTRACTOR, toy_walk
 
 
@@ -13,8 +19,14 @@ def enrol_crowd(site, count):
         site.people.enroll(f"Walker-{person:03}", walks, f"form number {person:03}")
 
 
-def everything_on_disk(site):
-    return b"".join(file.read_bytes() for file in site.folder.path.iterdir())
+def stored(site, person):
+    """Pieces of their templates and of the calibration, as encrypted."""
+    own = "SELECT data FROM templates JOIN people ON people.id = person_id WHERE name = ?"
+    with closing(sqlite3.connect(site.folder.database)) as connection:
+        rows = connection.execute(
+            f"{own} UNION SELECT data FROM calibrations", [f"Walker-{person:03}"]
+        )
+        return [data[:40] for (data,) in rows]
 
 
 def test_enrolling_the_same_samples_again_adds_nothing(site):
@@ -64,12 +76,13 @@ def test_spellings_of_one_name_are_one_person(site):
 def test_forgetting_leaves_no_byte_behind(site):
     enrol_crowd(site, 40)
     site.gallery.calibrate_on_enrolments()
+    assert toy_walk(5).data not in everything_on_disk(site.folder)
     for person in (0, 17, 39):
-        traces = [b"alker-%03d" % person, b"number %03d" % person, toy_walk(person, 1).data]
-        assert all(trace in everything_on_disk(site) for trace in traces)
+        traces = [b"alker-%03d" % person, b"number %03d" % person, *stored(site, person)]
+        assert all(trace in everything_on_disk(site.folder) for trace in traces)
         erased = site.people.forget(f"walker-{person:03}")
         assert (erased.samples, erased.calibrations_refitted) == (3, (EXTRACTOR,))
-        assert not any(trace in everything_on_disk(site) for trace in traces)
+        assert not any(trace in everything_on_disk(site.folder) for trace in traces)
         assert site.gallery.matcher().identify([toy_walk(person, 9)]).decision == "unknown"
     assert site.gallery.matcher().identify([toy_walk(1, 9)]).person == "Walker-001"
     with pytest.raises(NotFoundError):
@@ -86,15 +99,14 @@ def test_a_calibration_that_cannot_be_refitted_is_removed(site):
 def test_someone_known_only_from_a_calibration_list_can_be_forgotten(site):
     site.people.enroll("Ada", [toy_walk(50)], "signed")
     site.people.enroll("Bo", [toy_walk(51)], "signed")
-    before = site.gallery.matcher().identify([toy_walk(50, 1)])
     site.gallery.calibrate_on([(f"Guest{p}", toy_walk(p, w)) for p in range(9) for w in range(3)])
     assert [summary.person for summary in site.people.summaries()] == ["Ada", "Bo"]
     assert site.people.forget("Bo").calibrations_removed == ()
-    assert site.gallery.matcher().identify([toy_walk(50, 1)]).candidates[0] != before.candidates[0]
+    assert site.people.record("guest3").calibrations == (EXTRACTOR,)
     assert site.people.forget("guest3").calibrations_removed == (EXTRACTOR,)
-    after = site.gallery.matcher().identify([toy_walk(50, 1)])
-    assert after.candidates[0].score == pytest.approx(before.candidates[0].score, abs=1e-3)
-    assert b"guest" not in everything_on_disk(site)
+    with site.database.reading() as connection:
+        assert site.gallery.calibrations(connection) == []
+    assert b"guest" not in everything_on_disk(site.folder)
 
 
 def test_a_fit_on_someone_erased_meanwhile_is_not_stored(site, monkeypatch):
@@ -108,3 +120,43 @@ def test_a_fit_on_someone_erased_meanwhile_is_not_stored(site, monkeypatch):
     with pytest.raises(SiteError, match="erased while calibrating"):
         site.gallery.calibrate_on_enrolments()
     assert site.people.record("Walker-001").calibrations == ()
+
+
+@pytest.mark.usefixtures("real_faces")
+def test_a_face_under_another_name_is_refused_unless_overridden(site):
+    for person in range(70):
+        site.people.enroll(f"p{person}", [toy_face(person)], "signed")
+    site.people.enroll("p3", [toy_face(3, 1)], "signed")
+    for person in (3, 69):
+        with pytest.raises(DuplicateFaceError, match=f"already enrolled as p{person},"):
+            site.people.enroll("Twin", [toy_face(100), toy_face(person, 2)], "signed")
+    assert len(site.people.summaries()) == 70
+    assert site.people.enroll("Twin", [toy_face(3, 2)], "signed", override=True).added == 1
+    assert next(site.log.entries(last=1)).reason == "enrolled_with_override"
+    with Site(site.folder.path) as other:
+        other.people.forget("p69")
+    assert site.people.enroll("Again", [toy_face(69, 1)], "signed").added == 1
+
+
+def test_a_template_moved_to_someone_else_is_unreadable(site):
+    enrol_crowd(site, 2)
+    with closing(sqlite3.connect(site.folder.database)) as connection, connection:
+        connection.execute("UPDATE templates SET person_id = (SELECT max(id) FROM people)")
+    with pytest.raises(UnreadableError):
+        site.gallery.matcher()
+
+
+def test_the_data_key_may_live_elsewhere_and_is_never_replaced(tmp_path, monkeypatch):
+    monkeypatch.setenv("STRIDEGATE_DATA_KEY", str(tmp_path / "apart.key"))
+    with Site(tmp_path / "site") as site:
+        site.people.enroll("Ada", [toy_walk(0)], "signed")
+    monkeypatch.delenv("STRIDEGATE_DATA_KEY")
+    with pytest.raises(InputError, match="data key is missing"):
+        Site(tmp_path / "site")
+    with Site(tmp_path / "other") as other:
+        other.folder.data_key.rename(tmp_path / "site" / "data.key")
+    with pytest.raises(InputError, match="not the data key of"):
+        Site(tmp_path / "site")
+    (tmp_path / "apart.key").rename(tmp_path / "site" / "data.key")
+    with Site(tmp_path / "site") as site:
+        assert site.people.record("Ada").templates[0].data == toy_walk(0).data

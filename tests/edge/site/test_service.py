@@ -1,51 +1,49 @@
-import threading
 from contextlib import closing, contextmanager
 
 import pytest
 
 from edge.link.client import LinkClient
 from edge.link.keys import KeyPair
-from edge.link.messages import Identify, LinkError, Outcome, Verify
-from edge.link.sockets import Address
+from edge.link.messages import Ask, LinkError, Outcome
+from edge.query import Query
 from edge.site.errors import SiteError
-from edge.site.service import MatcherService
-from edge.site.store import Site
 from edge.template import Template
+from tests.sites import eventually, let_in, matcher_running
 from tests.toy_gait import EXTRACTOR, toy_walk
 
 PATIENCE_S = 20
 
 
+def identify(templates):
+    return Ask(Query(templates))
+
+
+def verify(person, templates):
+    return Ask(Query(templates, person))
+
+
 @contextmanager
 def serving(site, keys=None):
     """Gives a function that asks a running matcher, which has its own connection to the site."""
-    stop = threading.Event()
-    with Site(site.folder.path) as its_site:
-        service = MatcherService(its_site, Address(port=0))
-        thread = threading.Thread(target=service.run, args=[stop])
-        thread.start()
+    with matcher_running(site) as service:
         client = LinkClient(service.address, keys or site.folder.unit_keys(), service.public_key)
-        try:
-            with closing(client):
-                yield lambda question: client.ask(question, PATIENCE_S)
-        finally:
-            stop.set()
-            thread.join()
+        with closing(client):
+            yield lambda question: client.ask(question, PATIENCE_S)
 
 
 def test_changes_to_the_site_show_in_the_very_next_answer(site):
-    ada = Identify((toy_walk(0, 1),))
+    ada = identify((toy_walk(0, 1),))
     with serving(site) as ask:
         assert ask(ada).decision == "unknown"
-        site.people.enroll("Ada", [toy_walk(0)], "signed")
+        let_in(site, "Ada", 0)
         assert ask(ada) == Outcome("match", "Ada", "above_threshold")
         site.people.forget("Ada")
         assert ask(ada).decision == "unknown"
 
 
 def test_a_new_calibration_is_picked_up(site):
-    site.people.enroll("Ada", [toy_walk(0)], "signed")
-    sloppy = Identify((toy_walk(0, 1, noise=0.7),))
+    let_in(site, "Ada", 0)
+    sloppy = identify((toy_walk(0, 1, noise=0.7),))
     others = [(f"p{p}", toy_walk(p, w, noise=0.7)) for p in range(1, 20) for w in range(4)]
     with serving(site) as ask:
         assert ask(sloppy).decision == "unknown"
@@ -54,28 +52,30 @@ def test_a_new_calibration_is_picked_up(site):
 
 
 def test_verification(site):
-    site.people.enroll("Ada", [toy_walk(0)], "signed")
-    site.people.enroll("Bo", [toy_walk(1)], "signed")
+    let_in(site, "Ada", 0)
+    let_in(site, "Bo", 1)
     walk = (toy_walk(0, 1),)
     with serving(site) as ask:
-        assert ask(Verify("ada ", walk)).person == "Ada"
-        assert ask(Verify("Bo", walk)) == Outcome("unknown", None, "below_threshold")
-        assert ask(Verify("Cy", walk)) == Outcome("unknown", None, "not_enrolled")
+        assert ask(verify("ada ", walk)).person == "Ada"
+        assert ask(verify("Bo", walk)) == Outcome("unknown", None, "below_threshold")
+        assert ask(verify("Cy", walk)) == Outcome("unknown", None, "not_enrolled")
         junk = (Template("gait", EXTRACTOR, 1.0, b"junk"),)
-        assert ask(Verify("Ada", junk)).decision == "no_sample"
+        assert ask(verify("Ada", junk)).decision == "no_sample"
 
 
 def test_strangers_are_unknown_and_leave_no_trace(site):
     for person in range(2):
-        site.people.enroll(f"p{person}", [toy_walk(person)], "signed")
+        let_in(site, f"p{person}", person)
     with serving(site) as ask:
-        before = {file: file.read_bytes() for file in site.folder.path.iterdir()}
-        assert {ask(Identify((toy_walk(p),))).decision for p in range(2, 52)} == {"unknown"}
-    assert {file: file.read_bytes() for file in site.folder.path.iterdir()} == before
+        ask(identify(()))
+        eventually(site.folder.log_reserve.exists)  # the last step of the first upkeep
+        before = site.folder.database.read_bytes(), set(site.folder.path.iterdir())
+        assert {ask(identify((toy_walk(p),))).decision for p in range(2, 52)} == {"unknown"}
+    assert (site.folder.database.read_bytes(), set(site.folder.path.iterdir())) == before
 
 
 def test_admitting_and_revoking_while_it_runs(site):
-    keys, question = KeyPair.generate(), Identify((toy_walk(0),))
+    keys, question = KeyPair.generate(), identify((toy_walk(0),))
     with serving(site, keys) as ask:
         for _ in range(2):
             with pytest.raises(LinkError, match="unit_not_admitted"):
@@ -89,7 +89,7 @@ def test_the_local_unit_stays_revoked_after_a_restart(site):
     with serving(site):
         site.units.revoke("local")
     with serving(site) as ask, pytest.raises(LinkError, match="unit_not_admitted"):
-        ask(Identify(()))
+        ask(identify(()))
 
 
 def test_a_name_or_key_in_use_is_not_replaced(site):

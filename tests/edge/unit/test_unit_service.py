@@ -64,6 +64,7 @@ class Scripted:
 def site(tmp_path):
     with Site(tmp_path) as site:
         site.people.enroll("Ada", [toy_walk(1)], "signed")
+        site.rights.grant("Ada")
         yield site
 
 
@@ -131,9 +132,9 @@ def test_a_silent_matcher_stalls_neither_the_frames_nor_the_exit(site, hung):
 
 def test_a_walk_that_missed_its_deadline_is_never_sent(site, hung, monkeypatch):
     asked = []
-    identify = "edge.matcher.search.Matcher.identify"
+    identify = "edge.matcher.search.Matcher.answer"
     monkeypatch.setattr(
-        identify, lambda _, sent: asked.append(sent) or Verdict("unknown", None, "r")
+        identify, lambda _, sent: asked.append(sent.templates) or Verdict("unknown", None, "r")
     )
     sensor = Scripted(1)
     with unit(site, hung.address, sensor, deadline_s=0.3) as (next_verdict, _):

@@ -1,4 +1,4 @@
-"""People, consents, templates, calibrations and units."""
+"""People and their templates, calibrations, units, rights and the log."""
 
 from typing import Any
 
@@ -10,16 +10,35 @@ down_revision = None
 
 
 def upgrade() -> None:
-    state = op.create_table("gallery_state", _required("generation", sa.BigInteger()))
-    op.bulk_insert(state, [{"generation": 0}])
+    _gallery()
+    _rights()
+    _units()
+    _log()
+
+
+def _gallery() -> None:
+    state = op.create_table(
+        "site_state",
+        _required("generation", sa.BigInteger()),
+        _required("erased_in", sa.BigInteger()),
+        _required("clock_at", sa.BigInteger()),
+        sa.Column("key_check", sa.LargeBinary()),
+        sa.Column("settings", sa.Text()),
+        sa.Column("log_ends", sa.LargeBinary()),
+    )
+    op.bulk_insert(state, [{"generation": 0, "erased_in": 0, "clock_at": 0}])
     op.create_table(
         "people",
-        *_identity("people"),
-        _required("name", sa.Text()),
-        _required("name_key", sa.Text()),
+        *_random_identity("people"),
+        *_name("people"),
+        _required("name_digest", sa.LargeBinary()),
         _required("enrolled_at", sa.BigInteger()),
-        sa.UniqueConstraint("name_key", name="uq_people_name_key"),
-        sqlite_autoincrement=True,
+        _required("added_in", sa.BigInteger()),
+        _required("badge_only", sa.Boolean()),
+        sa.Column("valid_from", sa.Date()),
+        sa.Column("valid_until", sa.Date()),
+        sa.Column("revoked_at", sa.BigInteger()),
+        sa.UniqueConstraint("name_digest", name="uq_people_name_digest"),
     )
     op.create_table(
         "consents",
@@ -62,6 +81,36 @@ def upgrade() -> None:
             ondelete="CASCADE",
         ),
     )
+
+
+def _rights() -> None:
+    for table in ("doors", "person_groups"):
+        op.create_table(table, *_identity(table), *_name(table), sqlite_autoincrement=True)
+    op.create_table(
+        "memberships",
+        _owner("memberships", "group_id", "person_groups.id", index=False),
+        _owner("memberships", "person_id", "people.id"),
+        sa.PrimaryKeyConstraint("group_id", "person_id", name="pk_memberships"),
+    )
+    op.create_table(
+        "grants",
+        *_identity("grants"),
+        _owner("grants", "door_id", "doors.id"),
+        _owner("grants", "person_id", "people.id", nullable=True),
+        _owner("grants", "group_id", "person_groups.id", nullable=True),
+        _required("schedule", sa.Text()),
+    )
+    op.create_table(
+        "badges",
+        *_identity("badges"),
+        _owner("badges", "person_id", "people.id"),
+        _required("card", sa.Text()),
+        sa.UniqueConstraint("card", name="uq_badges_card"),
+    )
+
+
+def _units() -> None:
+    door = sa.ForeignKey("doors.id", name="fk_units_door_id", ondelete="SET NULL")
     op.create_table(
         "units",
         *_identity("units"),
@@ -70,8 +119,62 @@ def upgrade() -> None:
         _required("public_key", sa.Text()),
         _required("admitted_at", sa.BigInteger()),
         sa.Column("revoked_at", sa.BigInteger()),
+        sa.Column("door_id", sa.Integer(), door),
+        _required("in_use", sa.Boolean()),
+        sa.Column("erasure_due", sa.BigInteger()),
         sa.UniqueConstraint("public_key", name="uq_units_public_key"),
         sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "door_enrolments",
+        *_random_identity("door_enrolments"),
+        _owner("door_enrolments", "door_id", "doors.id", index=False),
+        _required("name", sa.Text()),
+        _required("name_key", sa.Text()),
+        _required("consent", sa.Text()),
+        _required("override", sa.Boolean()),
+        _required("operator", sa.Text()),
+        _required("expires_at", sa.BigInteger()),
+        _required("samples", sa.Integer()),
+        sa.Column("needs", sa.Text()),
+        sa.Column("refusal", sa.Text()),
+        sa.UniqueConstraint("door_id", name="uq_door_enrolments_door_id"),
+    )
+
+
+def _log() -> None:
+    op.create_table(
+        "log",
+        # SQLite keeps rows in the order of an INTEGER key, which has 64 bits there.
+        _required("number", sa.BigInteger().with_variant(sa.Integer(), "sqlite")),
+        _required("recorded_at", sa.BigInteger()),
+        sa.Column("time", sa.BigInteger()),
+        _required("kind", sa.Text()),
+        _required("reason", sa.Text()),
+        sa.Column("door", sa.Text()),
+        _required("source", sa.Text()),
+        sa.Column("detail", sa.Text()),
+        _required("erased", sa.Boolean()),
+        sa.Column("person_id", sa.BigInteger()),
+        sa.Column("card_id", sa.Integer()),
+        _required("digest", sa.LargeBinary()),
+        _required("seal", sa.LargeBinary()),
+        sa.PrimaryKeyConstraint("number", name="pk_log"),
+    )
+    for column in ("recorded_at", "time", "kind", "reason", "door", "person_id", "card_id"):
+        op.create_index(f"ix_log_{column}", "log", [column])
+    op.create_table(
+        "logged_cards",
+        *_identity("logged_cards"),
+        _required("card", sa.Text()),
+        sa.UniqueConstraint("card", name="uq_logged_cards_card"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "streams",
+        _required("id", sa.LargeBinary()),
+        _required("position", sa.BigInteger()),
+        sa.PrimaryKeyConstraint("id", name="pk_streams"),
     )
 
 
@@ -83,6 +186,19 @@ def _identity(table: str) -> tuple[sa.Column[int], sa.PrimaryKeyConstraint]:
     return _required("id", sa.Integer()), sa.PrimaryKeyConstraint("id", name=f"pk_{table}")
 
 
-def _owner(table: str, name: str, target: str) -> sa.Column[int]:
+def _random_identity(table: str) -> tuple[sa.Column[int], sa.PrimaryKeyConstraint]:
+    column = sa.Column("id", sa.BigInteger(), nullable=False, autoincrement=False)
+    return column, sa.PrimaryKeyConstraint("id", name=f"pk_{table}")
+
+
+def _name(table: str) -> tuple[sa.Column[str], sa.Column[str], sa.UniqueConstraint]:
+    unique = sa.UniqueConstraint("name_key", name=f"uq_{table}_name_key")
+    return _required("name", sa.Text()), _required("name_key", sa.Text()), unique
+
+
+def _owner(
+    table: str, name: str, target: str, nullable: bool = False, index: bool = True
+) -> sa.Column[int]:
     key = sa.ForeignKey(target, name=f"fk_{table}_{name}", ondelete="CASCADE")
-    return sa.Column(name, sa.Integer(), key, nullable=False, index=True)
+    kind = sa.BigInteger() if target == "people.id" else sa.Integer()
+    return sa.Column(name, kind, key, nullable=nullable, index=index)

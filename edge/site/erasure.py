@@ -1,0 +1,108 @@
+"""Erases people, or their templates, from every table and from the file's free space."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import sqlalchemy as sa
+
+from edge.matcher.calibration import CalibrationError
+from edge.site import schema
+from edge.site.database import Database
+from edge.site.gallery import Gallery
+from edge.site.log.book import SITE, Logbook, Person
+from edge.site.lookup import find, person_named
+from edge.site.names import name_key, tidy_name
+from edge.site.records import Erasure
+from edge.site.schema import calibration_people, calibrations, people, templates, units
+from edge.site.state import mark_changed
+
+_OWNED = (schema.consents, schema.badges, schema.grants, schema.memberships)
+_PERSONAL = (
+    people,
+    templates,
+    calibrations,
+    calibration_people,
+    schema.consents,
+    schema.badges,
+    schema.logged_cards,
+    schema.door_enrolments,
+)
+
+
+class Eraser:
+    """A calibration from the site's own enrolments is fitted again on those who remain."""
+
+    def __init__(self, database: Database, gallery: Gallery, log: Logbook) -> None:
+        self._database = database
+        self._gallery = gallery
+        self._log = log
+
+    def erase(self, name: str, samples_only: bool) -> Erasure:
+        key = name_key(name)
+        with self._database.erasing(_PERSONAL) as connection:
+            tainted = _drop_calibrations(connection, [key])
+            connection.execute(schema.door_enrolments.delete().filter_by(name_key=key))
+            person, samples = None, 0
+            # Someone from a calibration list need not be enrolled.
+            if not tainted or find(connection, people, name):
+                person = person_named(connection, name)
+                samples = _drop_templates(connection, person)
+            if samples_only:
+                self._log.note(connection, "samples_erased", person)
+            else:
+                if person:
+                    self._drop_person(connection, person)
+                self._log.note(connection, "person_erased")
+            _tell_units(connection)
+        refitted = self._refit(tainted)
+        removed = tuple(extractor for extractor in tainted if extractor not in refitted)
+        return Erasure(person.name if person else tidy_name(name), samples, refitted, removed)
+
+    def expire_samples(self, ended: sa.ColumnElement[bool]) -> int:
+        """Erases the templates of the people who meet the condition. Returns how many people."""
+        due = people.select().where(ended, people.c.id.in_(sa.select(templates.c.person_id)))
+        with self._database.reading() as connection:
+            if not connection.execute(due).first():
+                return 0
+        with self._database.erasing(_PERSONAL) as connection:
+            rows = connection.execute(due).all()
+            tainted = _drop_calibrations(connection, [row.name_key for row in rows])
+            for person in (Person(row.id, row.name) for row in rows):
+                _drop_templates(connection, person)
+                self._log.note(connection, "samples_expired", person, source=SITE)
+            _tell_units(connection)
+        self._refit(tainted)
+        return len(rows)
+
+    def _drop_person(self, connection: sa.Connection, person: Person) -> None:
+        self._log.erase(connection, person.id)
+        for table in _OWNED:
+            connection.execute(table.delete().filter_by(person_id=person.id))
+        connection.execute(people.delete().filter_by(id=person.id))
+
+    def _refit(self, tainted: dict[str, bool]) -> tuple[str, ...]:
+        if own := [extractor for extractor, from_enrolments in tainted.items() if from_enrolments]:
+            with suppress(CalibrationError):  # too few people remain
+                return tuple(fit.extractor for fit in self._gallery.calibrate_on_enrolments(own))
+        return ()
+
+
+def _drop_templates(connection: sa.Connection, person: Person) -> int:
+    return connection.execute(templates.delete().filter_by(person_id=person.id)).rowcount
+
+
+def _drop_calibrations(connection: sa.Connection, name_keys: Sequence[str]) -> dict[str, bool]:
+    """Each extractor, and whether it was fitted on the site's own enrolments."""
+    query = sa.select(*calibrations.c["extractor", "from_enrolments"]).join(calibration_people)
+    rows = connection.execute(query.where(calibration_people.c.name_key.in_(name_keys)))
+    tainted = {row.extractor: row.from_enrolments for row in rows}
+    for table in (calibration_people, calibrations):
+        connection.execute(table.delete().where(table.c.extractor.in_(tainted)))
+    return tainted
+
+
+def _tell_units(connection: sa.Connection) -> None:
+    generation = mark_changed(connection)
+    connection.execute(schema.site_state.update().values(erased_in=generation))
+    unaware = units.update().where(units.c.in_use, units.c.erasure_due.is_(None))
+    connection.execute(unaware.values(erasure_due=generation))

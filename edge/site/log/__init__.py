@@ -1,0 +1,1 @@
+"""The site's append-only log of door events and operator actions."""

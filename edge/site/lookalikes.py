@@ -1,0 +1,95 @@
+"""Finds who else is enrolled with a face."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+import sqlalchemy as sa
+from numpy.typing import NDArray
+
+from edge.matcher.calibration import Calibration
+from edge.matcher.schemes import decode
+from edge.matcher.search import Matcher
+from edge.query import Query
+from edge.site.gallery import Gallery
+from edge.site.schema import people, templates
+from edge.site.state import read_state
+from edge.template import Template
+
+_SHORT_LIST = 3  # templates nearest by cosine, whose owners the matcher then judges
+
+
+class _Vectors:
+    """The faces of one extractor, in arrays that double when full."""
+
+    def __init__(self) -> None:
+        self.people: set[int] = set()
+        self._count = 0
+        self._owners = np.empty(0, np.int64)
+        self._rows = np.empty((0, 0), np.float32)
+
+    def add(self, owner: int, vector: NDArray[np.float32]) -> None:
+        if self._count == len(self._rows):
+            size = 2 * self._count + 64
+            self._rows = np.resize(self._rows, (size, len(vector)))
+            self._owners = np.resize(self._owners, size)
+        self._rows[self._count], self._owners[self._count] = vector, owner
+        self._count += 1
+        self.people.add(owner)
+
+    def nearest(self, vector: NDArray[np.float32], but: int) -> list[int]:
+        others = np.flatnonzero(self._owners[: self._count] != but)
+        if not len(others):
+            return []
+        distances = -(self._rows[: self._count] @ vector)[others]
+        best = np.argpartition(distances, min(_SHORT_LIST, len(others)) - 1)[:_SHORT_LIST]
+        return list(dict.fromkeys(self._owners[others[best]].tolist()))
+
+
+class Lookalikes:
+    """Reads each face once, however many people are enrolled in a row. Use it while writing."""
+
+    def __init__(self, gallery: Gallery) -> None:
+        self._gallery = gallery
+        self._reset()
+
+    def _reset(self, erased_in: int = 0) -> None:
+        self._erased_in, self._read_through = erased_in, 0
+        self._faces: dict[str, _Vectors] = defaultdict(_Vectors)
+
+    def of(
+        self, connection: sa.Connection, person_id: int, samples: Sequence[Template]
+    ) -> str | None:
+        """Someone else for whom a search at the default false-accept rate would take the face."""
+        faces = [(t, v) for t in samples if t.modality == "face" and (v := _vector(t)) is not None]
+        if not faces:
+            return None
+        self._catch_up(connection)
+        extractors = {face.extractor for face, _ in faces}
+        fits = [
+            Calibration.from_bytes(b) for b in self._gallery.calibrations(connection, extractors)
+        ]
+        for face, vector in faces:
+            known = self._faces[face.extractor]
+            for other in known.nearest(vector, but=person_id):
+                theirs = people.c.id == other, templates.c.extractor == face.extractor
+                matcher = Matcher(self._gallery.samples(connection, *theirs), fits)
+                if name := matcher.answer(Query((face,), rate_share=1 / len(known.people))).person:
+                    return name
+        return None
+
+    def _catch_up(self, connection: sa.Connection) -> None:
+        if (erased_in := read_state(connection).erased_in) != self._erased_in:
+            self._reset(erased_in)
+        new = templates.select().where(templates.c.id > self._read_through)
+        for row in connection.execute(new.filter_by(modality="face").order_by(templates.c.id)):
+            if (vector := _vector(self._gallery.template_of(row))) is not None:
+                self._faces[row.extractor].add(row.person_id, vector)
+            self._read_through = row.id
+
+
+def _vector(face: Template) -> NDArray[np.float32] | None:
+    if (features := decode(face)) is None:
+        return None
+    vector = np.concatenate([rows[0] for rows in features.values()])
+    return np.asarray(vector / max(float(np.linalg.norm(vector)), 1e-12), np.float32)

@@ -1,0 +1,39 @@
+"""A unit's way to its site, and fetching parcels along it."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from edge.link.messages import MAX_DIGESTS, AnswerT, Fetch, Outcome, Page, Question
+from edge.query import Query
+from edge.site.parcels import digest_of
+
+
+class Line(Protocol):
+    def exchange(self, question: Question, expected: type[AnswerT]) -> AnswerT:
+        """From any thread. Raises StridegateError."""
+
+    def ask(self, query: Query, deadline_s: float) -> Outcome | None:
+        """None, and soon, when the unit should decide for itself."""
+
+    def keep_ready(self) -> None:
+        """Prepares for `ask`, off the door's thread."""
+
+    def close(self) -> None:
+        """Cuts short whatever is under way."""
+
+
+def fetch(line: Line, wanted: Sequence[bytes], held: dict[bytes, bytes]) -> bool:
+    """Adds the parcels that `held` lacks. False if the site has moved on from one of them."""
+    missing = [digest for digest in wanted if digest not in held]
+    done, begun = 0, bytearray()
+    while done < len(missing):
+        page = line.exchange(Fetch(tuple(missing[done : done + MAX_DIGESTS]), len(begun)), Page)
+        if not any(page.pieces):
+            return False
+        for count, piece in enumerate(page.pieces, 1):
+            begun += piece
+            if not (page.cut and count == len(page.pieces)):
+                parcel = bytes(begun)
+                held[digest_of(parcel)] = parcel
+                done, begun = done + 1, bytearray()
+    return all(digest in held for digest in missing)

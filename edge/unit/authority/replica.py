@@ -1,0 +1,91 @@
+"""A unit's copy of its door's people, and whether it can be trusted."""
+
+import time
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from edge.link.messages import Status, Sync
+from edge.site.parcels import DoorParcels, DoorPeople, listed_in
+from edge.unit.authority import timekeeping
+from edge.unit.authority.copy_file import CopyFile
+from edge.unit.authority.line import Line, fetch
+from edge.unit.authority.timekeeping import Mark
+from hal.errors import StridegateError
+
+SAVE_INTERVAL_S = 60.0  # how far a clock can go back over a power cut unnoticed
+
+
+@dataclass(frozen=True)
+class _Held:
+    door: DoorParcels
+    people: DoorPeople
+    mark: Mark
+
+
+class Replica:
+    """One thread keeps it in step; any may read it. Without a file it lives in memory only."""
+
+    def __init__(self, file: CopyFile | None, max_age_s: float) -> None:
+        self.unsaved = False
+        self._file = file
+        self._max_age_s = max_age_s
+        self._held: _Held | str = "no_copy"
+        self._fetched: dict[bytes, bytes] = {}  # of an update that the site overtook
+        self._save_at_s = 0.0
+        if stored := file and file.load():
+            with suppress(StridegateError):  # a calibration that only a later release reads
+                self._held = _Held(stored[0], stored[0].open(), stored[1])
+
+    def people(self) -> DoorPeople | str:
+        """Or the reason not to trust them."""
+        if isinstance(held := self._held, str):
+            return held
+        if (mark := held.mark.advanced(timekeeping.read_clocks())) is None:
+            return "clock_untrusted"
+        return held.people if mark.age_s <= self._max_age_s else "copy_too_old"
+
+    def time_s(self) -> float | None:
+        held = self._held
+        mark = None if isinstance(held, str) else held.mark.advanced(timekeeping.read_clocks())
+        return mark.time_s if mark else None
+
+    def follow(self, line: Line, settled: int) -> Status | None:
+        """The site's status, once the copy agrees with it. None if it changed again meanwhile."""
+        asked = timekeeping.read_clocks()
+        status = line.exchange(Sync(settled), Status)
+        mark, held = Mark(asked, status.time_s), self._held
+        if isinstance(held, _Held) and held.door.index == status.index:
+            self._held = replace(held, mark=mark)
+        else:
+            parcels = self._fetched
+            parcels.update(held.door.parcels if isinstance(held, _Held) else {})
+            if not fetch(line, [status.index], parcels):
+                return None
+            listed = listed_in(parcels[status.index])
+            parcels = self._fetched = {
+                d: parcels[d] for d in (status.index, *listed) if d in parcels
+            }
+            if not fetch(line, listed, parcels):
+                return None
+            door = DoorParcels(status.index, parcels)
+            self._held = _Held(door, door.open(), mark)
+            self._save_at_s = 0.0
+        self._fetched = {}
+        return status
+
+    def keep(self, scrub: bool = False) -> None:
+        """Saves a changed copy at once, and the time now and then."""
+        held = self._held
+        if isinstance(held, str) or not (scrub or time.monotonic() >= self._save_at_s):
+            return
+        self._save_at_s = time.monotonic() + SAVE_INTERVAL_S
+        self._held = held = replace(
+            held, mark=held.mark.advanced(timekeeping.read_clocks()) or held.mark
+        )
+        if self._file:
+            self.unsaved = not self._file.save(held.door, held.mark, scrub)
+
+    def discard(self, reason: str) -> None:
+        self._held, self._fetched = reason, {}
+        if self._file:
+            self._file.remove()
