@@ -20,6 +20,7 @@ from hal.frames import Frame, Image
 _FALLBACK_RATE_HZ = 25  # FFmpeg's own, for a raw stream that states none
 _MAX_BAD_PACKETS_IN_A_ROW = 12
 _TOLERANCE_S = 1e-6
+_WRITTEN_FORMATS = {".mp4": "mp4", ".mov": "mov", ".mkv": "matroska", ".avi": "avi"}
 
 
 class VideoFile:
@@ -145,17 +146,21 @@ class VideoFile:
 
 
 class VideoWriter:
-    """Writes H.264 in MP4, which ordinary players and browsers accept.
+    """Writes H.264, which ordinary players accept, in the container that the suffix names.
 
     Every image is scaled to the size of the first. With no image, no file is left.
     """
 
     def __init__(self, path: str | PathLike[str], rate_hz: float) -> None:
+        container = _WRITTEN_FORMATS.get(Path(path).suffix.lower())
+        if container is None:
+            suffixes = ", ".join(_WRITTEN_FORMATS)
+            raise InputError(path, f"cannot be written: a video's name ends in one of {suffixes}")
         self.path = path
         self._rate_hz = Fraction(rate_hz).limit_denominator(1001)
         self._stream: av.VideoStream | None = None
         self._container = av.open(
-            f"file:{Path(path)}", "w", format="mp4", options={"movflags": "+faststart"}
+            f"file:{Path(path)}", "w", format=container, options={"movflags": "+faststart"}
         )
 
     def write(self, image: Image) -> None:

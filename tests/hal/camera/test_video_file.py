@@ -190,8 +190,9 @@ def test_an_oversized_picture_is_refused(tmp_path):
 )
 def test_a_name_is_only_a_name(tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
-    with VideoWriter(name, 25) as writer:
+    with VideoWriter(f"{name}.mp4", 25) as writer:
         writer.write(picture(3))
+    (tmp_path / f"{name}.mp4").rename(name)
     assert [path.name for path in tmp_path.iterdir()] == [name]
     assert [index_of(frame) for frame in read_all(name)] == [3]
 
