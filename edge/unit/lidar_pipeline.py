@@ -54,8 +54,12 @@ class LidarPipeline:
 
 def _templates(_: Track, poses: Sequence[Pose]) -> tuple[Template, ...]:
     ranged = [pose for pose in poses if isinstance(pose, RangedPose)]
-    if np.linalg.norm(ranged[-1].position_m - ranged[0].position_m) < _LEAST_TRAVEL_M:
+    travel_m = ranged[-1].position_m - ranged[0].position_m
+    if np.linalg.norm(travel_m) < _LEAST_TRAVEL_M:
         raise NoSampleError("too_short")
+    # From behind, the network puts joints elsewhere. Enrolled, such a pass would spoil the others.
+    if travel_m[1] > abs(travel_m[0]):
+        raise NoSampleError("walking_away")
     clip = SkeletonClip(
         np.array([pose.time_s for pose in ranged]), np.array([pose.joints_m for pose in ranged])
     )

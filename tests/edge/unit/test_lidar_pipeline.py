@@ -102,6 +102,10 @@ def test_somebody_who_stands_keeps_their_place_and_is_not_walking():
     assert places[1] + BENEATH_LIDAR_M == pytest.approx(pelvis_m, abs=0.3)
 
 
+def test_walking_away_gives_no_template():
+    assert watch(walker(1, route=((0, 1.5), (0, 5.2)))).reasons() == ["walking_away"]
+
+
 def test_somebody_in_view_at_start_up_is_seen_once():
     assert watch(walker(1, route=ROUTE, start_s=0)).reasons() == [None]
 
