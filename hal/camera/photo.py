@@ -10,11 +10,11 @@ from PIL import ImageOps, UnidentifiedImageError
 from hal.errors import InputError
 from hal.frames import Image
 
-# Files of the last two kinds cannot be read, but should be refused as photos and not as videos.
-SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".pgm", ".ppm", ".heic", ".heif")
+_READ = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp", ".pgm", ".ppm")
+SUFFIXES = (*_READ, ".heic", ".heif")  # these two should be refused as photos and not as videos
 MOST_PIXELS = 120_000_000
 
-_FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "PPM")
+_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "PPM")
 _MOST_WHOLE_PIXELS = 30_000_000  # a larger JPEG is decoded at half size, in a quarter of the memory
 _TOO_LARGE = f"the photo has more than {MOST_PIXELS // 10**6} megapixels"
 _BACKDROP = "white"

@@ -23,11 +23,18 @@ def assert_close(image, expected):
 
 @pytest.mark.parametrize(
     ("kind", "mode"),
-    [("JPEG", "RGB"), ("JPEG", "CMYK"), ("JPEG", "L"), ("PNG", "RGBA"), ("WEBP", "RGB")],
+    [
+        ("JPEG", "RGB"),
+        ("JPEG", "CMYK"),
+        ("JPEG", "L"),
+        ("PNG", "RGBA"),
+        ("WEBP", "RGB"),
+        ("TIFF", "RGBA"),
+    ],
 )
 def test_content_decides_whatever_the_name(tmp_path, kind, mode):
     path = tmp_path / "Åsa 山田 صورة.JPG"
-    PICTURE.convert(mode).save(path, kind, quality=95)
+    PICTURE.convert(mode).save(path, kind, **({} if kind == "TIFF" else {"quality": 95}))
     assert_close(read_photo(path), GREY if mode == "L" else BGR)
 
 
