@@ -79,7 +79,7 @@ class CygLidarD2(Part):
         first, shared, last = pairs[:, :3].T.astype(np.uint16)
         range_mm = np.stack([first << 4 | shared >> 4, (shared & 15) << 8 | last], axis=1)
         range_mm = range_mm.reshape(ROWS, COLUMNS)
-        z_m = range_mm / (1000 * self.lens.ray_lengths())
+        z_m = np.asarray(range_mm / (1000 * self.lens.ray_lengths()), np.float32)
         z_m[(range_mm == 0) | (range_mm > MAX_RANGE_MM)] = np.nan
         intensity = np.divide(pairs[:, 3:].reshape(ROWS, COLUMNS), 255, dtype=np.float32)
         intensity[(range_mm == ADC_OVERFLOW) | (range_mm == SATURATED)] = 1

@@ -108,7 +108,7 @@ class TofCam635(Part):
         range_mm = (words[0::2] & _RANGE_BITS).reshape(ROWS, COLUMNS)
         amplitude = words[1::2].reshape(ROWS, COLUMNS).astype(np.float32)
         coded = amplitude > MAX_AMPLITUDE
-        z_m = range_mm / (1000 * self.lens.ray_lengths())
+        z_m = np.asarray(range_mm / (1000 * self.lens.ray_lengths()), np.float32)
         z_m[(range_mm == 0) | (range_mm > MAX_RANGE_MM) | coded] = np.nan
         amplitude[coded] = 0
         amplitude[(range_mm == ADC_OVERFLOW) | (range_mm == SATURATED)] = MAX_AMPLITUDE

@@ -44,7 +44,7 @@ class Viewpoint:
 
     def to_sensor(self, points_m: ArrayLike) -> Floats:
         """Room points (... x 3) in the sensor's axes."""
-        return np.asarray(np.subtract(points_m, self.position_m) @ self.axes.T)
+        return np.asarray((np.asarray(points_m) - np.array(self.position_m)) @ self.axes.T)
 
 
 HEAD_ON = Viewpoint((0.0, 0.05, 2.1), pitch_deg=20)  # on the lintel; people pass beneath it

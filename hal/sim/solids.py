@@ -143,4 +143,4 @@ def _meet_box(eye: Floats, ray: Singles, length: float) -> tuple[Floats, Floats]
     entries = crossings.min(axis=0)
     z_m = entries.max(axis=0)
     normal = -np.sign(ray) * (entries == z_m)
-    return np.where(z_m < crossings.max(axis=0).min(axis=0), z_m, np.nan), normal
+    return np.where(z_m < crossings.max(axis=0).min(axis=0), z_m, np.nan), np.asarray(normal)
