@@ -6,10 +6,12 @@ import pytest
 
 from edge.unit.camera_pipeline import CameraPipeline
 from edge.unit.lidar_pipeline import LidarPipeline
-from edge.unit.recordings import observe_recording
+from edge.unit.recordings import _joined, observe_recording
+from edge.unit.sighting import Sighting
 from hal.errors import InputError
 from hal.recording import RecordingWriter
 from hal.sim import Scene, SimulatedCamera, SimulatedLidar, walker
+from tests.toy_gait import toy_walk
 
 RUNS_PER_S = 10
 UPTIME_S = 86_400.123456789  # a live clock does not start at 0
@@ -42,6 +44,13 @@ def test_replay_gives_the_live_templates_as_one_sighting(recorded):
     assert (replayed.start_s + UPTIME_S, replayed.end_s + UPTIME_S) == pytest.approx(
         span_s, abs=1e-6
     )
+
+
+@pytest.mark.parametrize(("other", "counts"), [("not_a_person", [2, 0]), ("too_short", [1, 1, 0])])
+def test_only_a_second_person_keeps_two_sensors_sightings_apart(other, counts):
+    walk = Sighting(1, 0.0, 3.0, 1.0, (toy_walk(0, 0),))
+    seen = [("side", walk), ("lintel", walk), ("side", Sighting(2, 1.0, 2.0, 0.0, (), other))]
+    assert [len(sighting.templates) for sighting in _joined(seen)] == counts
 
 
 def test_a_span_counts_from_the_first_frame(recorded):
