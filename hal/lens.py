@@ -31,7 +31,7 @@ class _Lens(Struct, frozen=True, tag_field="model"):
 
     def unproject(self, pixels: ArrayLike, z_m: ArrayLike) -> Floats:
         """The points (... x 3) that pixels (... x 2) see at depths `z_m` (...)."""
-        slopes = self._slopes(np.subtract(pixels, (self.centre_x_px, self.centre_y_px)))
+        slopes = self._slopes(np.asarray(pixels) - np.array([self.centre_x_px, self.centre_y_px]))
         rays = np.concatenate([slopes, np.ones_like(slopes[..., :1])], axis=-1)
         return rays * np.asarray(z_m, np.float64)[..., None]
 

@@ -16,9 +16,9 @@ _SOURCE: dict[Modality, str] = {
     "face": "face",
     "face_motion": "word",
 }
-# A limp, a coat or a parcel changes a walk beyond recognition, so beside other evidence a walk
-# can count against somebody only so far: odds of 1 to 20.
-_LEAST_WALK_LOG_RATIO = -3.0
+# A limp or a coat changes a walk beyond recognition, and a mumble a word. So beside other evidence
+# they count against somebody only so far: odds of 1 to 20.
+_LEAST_BEHAVIOUR_LOG_RATIO = -3.0
 _WEIGHT_AT_NO_QUALITY = 0.4
 
 
@@ -42,7 +42,7 @@ def fuse(witnesses: Sequence[Witness]) -> tuple[Scores, Tail]:
         by_source[_SOURCE[witness.modality]].append(witness)
     ratios, centres, spreads, weights = np.stack([_pool(same) for same in by_source.values()], 1)
     known = weights > 0
-    floors = np.array([_LEAST_WALK_LOG_RATIO if s == "walk" else -np.inf for s in by_source])
+    floors = np.array([-np.inf if s == "face" else _LEAST_BEHAVIOUR_LOG_RATIO for s in by_source])
     floors = np.where(known.sum(axis=0) > 1, floors[:, None], -np.inf)
     weights /= weights.max(axis=0).clip(min=1e-9)
     total = (weights * np.maximum(ratios, floors)).sum(axis=0)

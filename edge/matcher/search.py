@@ -56,7 +56,9 @@ class Matcher:
             reason = "unreadable_template" if query.templates else "no_template"
             return Verdict("no_sample", None, reason)
         heard = [self._witness(*p, query.claimed) for p in probes if self._knows(p[0], query)]
-        if not heard:
+        if all(
+            witness.modality == "face_motion" for witness, _ in heard
+        ):  # a word only backs a face
             return Verdict(
                 "unknown", None, "not_enrolled" if query.claimed else "nobody_to_compare"
             )
