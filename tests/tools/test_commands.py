@@ -126,7 +126,8 @@ def test_show_export_and_forget(run, skeleton, site, tmp_path):
     assert "data" not in run("people", "show", "ada", "--json").records[0]["templates"][0]
     exported = run("people", "export", "Ada")
     template = base64.b64decode(exported.records[0]["templates"][0]["data"])
-    assert template in (site / "site.db").read_bytes()
+    assert len(template) > 100
+    assert template not in (site / "site.db").read_bytes()
     run("people", "export", "--output", tmp_path / "all.json")
     assert (tmp_path / "all.json").read_text() == exported.stdout
     assert (tmp_path / "all.json").stat().st_mode & 0o777 == 0o600
@@ -136,7 +137,7 @@ def test_show_export_and_forget(run, skeleton, site, tmp_path):
         run("people", "forget", "Ada", stdin=refusal, status=1)
     assert people(run) == {"Ada": 1}
     assert run("people", "forget", "Ada", "--json", stdin="y\n").records[0]["samples"] == 1
-    assert template not in (site / "site.db").read_bytes()
+    assert b"signed the form" not in (site / "site.db").read_bytes()
     run("people", "forget", "Ada", "--yes", status=1)
 
 

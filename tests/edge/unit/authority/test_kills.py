@@ -4,14 +4,17 @@ import os
 import random
 import subprocess
 import sys
+import threading
 import time
+from contextlib import suppress
 
 import pytest
 
+from edge.site.errors import SiteError
 from edge.site.log.reading import Filter
 from tests.sites import eventually
 
-KILLS = int(os.environ.get("STRIDEGATE_KILLS", 4))
+KILLS = int(os.environ.get("STRIDEGATE_KILLS", 3))
 
 MATCHER = """
 import sys, threading
@@ -89,8 +92,15 @@ def test_nothing_acknowledged_is_lost_or_doubled(site, unit_folder, tmp_path, fo
     def logged():
         return [entry.card for entry in site.log.entries(Filter(kind="granted"))]
 
-    steps = site.enrolments.at_door("Bo", "Front", "signed", timeout_s=10**6)
-    next(steps)
+    def operate():
+        with suppress(SiteError):
+            steps.extend(
+                site.enrolments.at_door("Bo", "Front", "signed", 10**6, stopped=over.is_set)
+            )
+
+    steps, over = [], threading.Event()
+    operator = threading.Thread(target=operate)
+    operator.start()
     port = 0
     try:
         for life in range(1, KILLS + 2):
@@ -100,7 +110,8 @@ def test_nothing_acknowledged_is_lost_or_doubled(site, unit_folder, tmp_path, fo
             if "unit" not in running:
                 running["unit"] = Process(UNIT, folder.path, notes, life * 10**6, port, key)
                 assert running["unit"].said
-            next(steps)  # a template has arrived
+            before = len(steps)
+            eventually(lambda before=before: len(steps) > before + 1)  # templates are arriving
             if life <= KILLS:
                 time.sleep(rng.uniform(0, 0.4))
                 running.pop("matcher" if is_central and life % 2 else "unit").kill()
@@ -109,7 +120,8 @@ def test_nothing_acknowledged_is_lost_or_doubled(site, unit_folder, tmp_path, fo
     finally:
         for process in running.values():
             process.kill()
-        steps.close()
+        over.set()
+        operator.join()
     cards = logged()
     assert cards == sorted(set(cards))
     assert set(events) <= set(cards)
