@@ -33,8 +33,20 @@ class LinkError(StridegateError):
         self.reason = reason
 
 
+class Health(msgspec.Struct, frozen=True):
+    """What a unit says of itself."""
+
+    state: Code  # `ready`, or the reason that it lets nobody in
+    people: Count  # in its copy
+    partial: bool  # the door has more people than a copy holds
+    queued_events: Count
+    alarms: Annotated[tuple[Code, ...], msgspec.Meta(max_length=MAX_NEEDS)]
+
+
 class Ping(msgspec.Struct, frozen=True, tag="ping"):
     """Shows that the matcher itself is answering; ZeroMQ's heartbeat shows only its library."""
+
+    health: Health | None = None
 
 
 class Ask(msgspec.Struct, frozen=True, tag="ask"):

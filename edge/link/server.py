@@ -2,7 +2,6 @@
 
 import logging
 import time
-from collections import Counter
 from collections.abc import Callable
 
 import zmq
@@ -18,6 +17,7 @@ from edge.link.sockets import (
     failed_handshakes,
     open_socket,
 )
+from edge.link.traffic import Traffic
 from hal.errors import StridegateError
 
 ZAP_ENDPOINT = "inproc://zeromq.zap.01"  # ZeroMQ RFC 27
@@ -41,7 +41,7 @@ class LinkServer:
         unit_named: Callable[[str], str | None],
         answer: Callable[[str, Question], Answer],
     ) -> None:
-        self.refused: Counter[str] = Counter()  # by reason
+        self.traffic = Traffic()
         self._unit_named = unit_named
         self._answer = answer
         self._warned: set[str] = set()
@@ -129,7 +129,7 @@ class LinkServer:
 
     def _refuse(self, error: StridegateError) -> Refusal:
         reason = error.reason if isinstance(error, LinkError) else "matcher_fault"
-        self.refused[reason] += 1
+        self.traffic.refused[reason] += 1
         # Units retry for ever, and must not fill the disk with the same line.
         if time.monotonic() - self._warned_since_s > REPEAT_WARNING_S:
             self._warned, self._warned_since_s = set(), time.monotonic()

@@ -25,6 +25,12 @@ class MatcherService:
         self._server = LinkServer(address, keys, site.units.name_of, self._desk.answer)
         self.public_key = keys.public
         self.address = self._server.address  # with the port that was chosen, if 0 was asked for
+        self.traffic = self._server.traffic
+
+    @property
+    def site_age_s(self) -> float:
+        """Since the database was last read."""
+        return 0.0
 
     def run(self, stop: threading.Event) -> None:
         """Serves until `stop` is set, then closes the link."""

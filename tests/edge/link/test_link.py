@@ -148,7 +148,7 @@ def test_plain_text_is_refused(running, dealer):
     def refused():
         # Whichever end sees the other's mechanism first hangs up, and the client gives up.
         dealer(keys=None, linger=0)
-        return running.server.refused["handshake_failed"]
+        return running.server.traffic.refused["handshake_failed"]
 
     eventually(refused)
     assert not running.asked
@@ -205,7 +205,7 @@ def test_the_size_limit_is_exact(running, dealer):
     raw.send(b"\x01" * (messages.MAX_MESSAGE_BYTES + 1))
     assert dropped.poll(PATIENCE_S * 1000)
     raw.disable_monitor()
-    assert running.server.refused == {"bad_message": 1}
+    assert running.server.traffic.refused == {"bad_message": 1}
 
 
 def test_an_oversized_question_is_not_sent(client):
@@ -248,7 +248,7 @@ def test_a_handshake_refused_while_idle_does_not_cost_the_next_walk(running, cli
     running.close()
     with closing(Running(running.address.port)) as again:
         again.admitted.clear()
-        eventually(lambda: again.server.refused["unit_not_admitted"])
+        eventually(lambda: again.server.traffic.refused["unit_not_admitted"])
         eventually(lambda: client._connection[1].poll(0))
         again.admitted[UNIT.public] = "front"
         client.ping(PATIENCE_S)
