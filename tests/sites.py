@@ -2,14 +2,17 @@
 
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from pathlib import Path
 
 import numpy as np
 
 from edge.link.messages import Event, Report
 from edge.link.sockets import Address
+from edge.site.database import Database
 from edge.site.desk import Desk
 from edge.site.names import name_digest
+from edge.site.schema import metadata
 from edge.site.service import MatcherService
 from edge.site.store import Site
 from edge.template import Template
@@ -38,8 +41,28 @@ def toy_face(person, take=0):
 
 
 def everything_on_disk(folder):
-    files = (file for file in folder.path.iterdir() if file != folder.log_reserve)
+    """The folder's files and, on PostgreSQL, those of the site's tables and indexes."""
+    files = [file for file in folder.path.iterdir() if file != folder.log_reserve]
+    if isinstance(url := folder.store(), str):
+        with closing(Database(url)) as database, database.reading() as connection:
+            connection.exec_driver_sql("CHECKPOINT")
+            paths = connection.exec_driver_sql(
+                "SELECT current_setting('data_directory') || '/' || pg_relation_filepath(oid) "
+                "FROM pg_class WHERE oid >= 16384 AND relfilenode > 0"  # not the catalogues
+            )
+            files += map(Path, paths.scalars())
     return b"".join(file.read_bytes() for file in files)
+
+
+def by_hand(site, script):
+    with site.database.writing() as connection:
+        for statement in script.split(";"):
+            connection.exec_driver_sql(statement)
+
+
+def every_row(site):
+    with site.database.reading() as connection:
+        return {name: set(connection.execute(t.select())) for name, t in metadata.tables.items()}
 
 
 def report(site, passes, time_s=None, first=0):

@@ -1,93 +1,76 @@
-"""Opens a site's SQLite file, brings its schema up to date, and runs transactions on it."""
+"""A site's database, SQLite or PostgreSQL: its schema, and transactions on it.
 
-import os
-import sqlite3
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+On both, a reader sees one moment, and writers take turns and see all that came before.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from typing import Protocol
 
 import sqlalchemy as sa
 
 from edge.site.errors import SiteError
 from edge.site.schema import SCHEMA_REVISION
+from edge.site.sqlite import Sqlite
 
-BUSY_TIMEOUT_S = 30.0
+Transaction = AbstractContextManager[sa.Connection]
 
-_PRAGMAS = (
-    "foreign_keys = ON",
-    "secure_delete = ON",
-    "temp_store = MEMORY",  # `erasing` leaves no copy in a temporary folder
-    # The default rollback journal is removed at each commit, so unlike a write-ahead log it keeps
-    # no erased pages. EXTRA makes that removal survive a power cut.
-    "synchronous = EXTRA",
-)
+
+class Backend(Protocol):
+    name: str  # holds no password
+    engine: sa.Engine
+
+    def reading(self) -> Transaction: ...
+    def writing(self, lengthy: bool) -> Transaction: ...
+    def erasing(self, tables: Sequence[sa.Table]) -> Transaction: ...
+    def snapshot(self) -> Transaction: ...
+    def empty(self, connection: sa.Connection, tables: Sequence[sa.Table]) -> None: ...
+    def settle(self, connection: sa.Connection, tables: Sequence[sa.Table]) -> None: ...
+    def cause(self, error: BaseException | None) -> str: ...
 
 
 class Database:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        # SQLite would make the file readable by all. Its journal takes the file's mode.
-        with self._failures_named(), suppress(FileExistsError):
-            os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
-        self._engine = sa.create_engine(
-            sa.URL.create("sqlite", database=str(path)),
-            connect_args={"timeout": BUSY_TIMEOUT_S, "isolation_level": None},
-            hide_parameters=True,
-        )
-        sa.event.listen(self._engine, "connect", _configure)
-        with self.reading() as connection:
-            current = self._is_current(connection)
-        if not current:
-            self._migrate()
+    def __init__(self, location: Path | str) -> None:
+        """A file for SQLite, or a URL for PostgreSQL."""
+        self.backend = Sqlite(location) if isinstance(location, Path) else _postgres(location)
+        self.name = self.backend.name
+        self.guard: Callable[[sa.Connection], None] = lambda _: None  # opens each transaction
+        try:
+            with self.reading() as connection:
+                current = self._is_current(connection)
+            if not current:
+                self._migrate()
+        except SiteError:
+            self.close()
+            raise
 
-    def reading(self) -> AbstractContextManager[sa.Connection]:
-        return self._transaction("BEGIN")
+    def reading(self) -> Transaction:
+        return self._guarded(self.backend.reading())
 
-    def writing(self) -> AbstractContextManager[sa.Connection]:
-        # Locking at the start makes writers queue; upgrading a read lock would fail at once.
-        return self._transaction("BEGIN IMMEDIATE")
+    def writing(self, lengthy: bool = False) -> Transaction:
+        """`lengthy` lifts the deadlines, for work on whole tables."""
+        return self._guarded(self.backend.writing(lengthy))
 
-    @contextmanager
-    def erasing(self, tables: Sequence[sa.Table]) -> Iterator[sa.Connection]:
-        """A transaction that ends by writing `tables` afresh. Foreign keys are off in it.
+    def erasing(self, tables: Sequence[sa.Table]) -> Transaction:
+        """Writing that also clears deleted rows out of `tables`. Do not rely on cascades in it."""
+        return self._guarded(self.backend.erasing(tables))
 
-        secure_delete misses the copies that moved rows leave in a page, and VACUUM would rewrite
-        the whole log as well. Emptying a table zeroes all its pages.
-        """
-        with self._failures_named(), self._engine.connect() as connection:
-            connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
-            try:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-                yield connection
-                for table in tables:
-                    for statement in (
-                        f"CREATE TEMP TABLE kept AS SELECT * FROM {table.name}",
-                        f"DELETE FROM {table.name}",
-                        f"INSERT INTO {table.name} SELECT * FROM kept",
-                        "DROP TABLE kept",
-                    ):
-                        connection.exec_driver_sql(statement)
-                connection.commit()
-            finally:
-                connection.invalidate()  # never lent out again without its foreign keys
+    def snapshot(self) -> Transaction:
+        """Reading that may take long, and does not keep writers waiting for as long."""
+        return self._guarded(self.backend.snapshot())
 
     def close(self) -> None:
-        self._engine.dispose()
+        self.backend.engine.dispose()
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[sa.Connection]:
-        with self._failures_named(), self._engine.begin() as connection:
-            connection.exec_driver_sql(begin)
-            yield connection
-
-    @contextmanager
-    def _failures_named(self) -> Iterator[None]:
+    def _guarded(self, transaction: Transaction) -> Iterator[sa.Connection]:
         try:
-            yield
+            with transaction as connection:
+                self.guard(connection)
+                yield connection
         except sa.exc.DBAPIError as error:
-            raise SiteError(f"{self.path}: {error.orig}") from error
-        except OSError as error:
-            raise SiteError(f"{self.path}: {error.strerror}") from error
+            raise SiteError(f"{self.name}: {self.backend.cause(error.orig)}") from error
 
     def _is_current(self, connection: sa.Connection) -> bool:
         if not sa.inspect(connection).has_table("alembic_version"):
@@ -95,7 +78,7 @@ class Database:
         revision: str = connection.scalar(sa.text("SELECT version_num FROM alembic_version")) or ""
         if revision > SCHEMA_REVISION:
             raise SiteError(
-                f"{self.path}: written by a newer Stridegate (schema {revision}, this release "
+                f"{self.name}: written by a newer Stridegate (schema {revision}, this release "
                 f"reads up to {SCHEMA_REVISION}); upgrade to open it"
             )
         return revision == SCHEMA_REVISION
@@ -107,15 +90,18 @@ class Database:
 
         config = Config()
         config.set_main_option("script_location", "edge.site:migrations")
-        with self.writing() as connection:
+        with self.writing(lengthy=True) as connection:
             if not self._is_current(connection):  # another process may have got here first
                 config.attributes["connection"] = connection
                 command.upgrade(config, SCHEMA_REVISION)
 
 
-def _configure(connection: sqlite3.Connection, _record: object) -> None:
-    for pragma in _PRAGMAS:
-        connection.execute(f"PRAGMA {pragma}")
+def _postgres(url: str) -> Backend:
+    try:
+        from edge.site.postgres import Postgres
+    except ImportError as error:
+        raise SiteError("PostgreSQL needs an extra: pip install 'stridegate[postgres]'") from error
+    return Postgres(url)
 
 
 def id_of(
@@ -123,6 +109,7 @@ def id_of(
 ) -> int:
     """The id of the row with that identity, which is inserted if there is none."""
     query = sa.select(table.c.id).filter_by(**identity)
-    if connection.scalar(query) is None:
+    if (found := connection.scalar(query)) is None:
         connection.execute(table.insert().values(**identity, **if_new))
-    return int(connection.scalars(query).one())
+        found = connection.scalars(query).one()
+    return int(found)

@@ -1,11 +1,15 @@
 """Where a site's files are. A unit uses this without loading the database layer."""
 
 import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 import platformdirs
 
-from edge.link.keys import KeyPair, load_or_create
+from edge.link.keys import KeyPair, load_or_create, sync_folder
 from hal.errors import InputError
 
 
@@ -17,6 +21,7 @@ class SiteFolder:
         default = platformdirs.user_data_path("stridegate") / "site"
         self.path = Path(chosen or default).expanduser().absolute()
         self.database = self.path / "site.db"
+        self.database_url = self.path / "database.url"
         self.unit_settings = self.path / "unit.toml"
         self.log_reserve = self.path / "log.reserve"
         self.unit_copy = self.path / "copy.db"
@@ -28,8 +33,42 @@ class SiteFolder:
         except OSError as error:
             raise InputError(self.path, f"cannot be the site folder: {error.strerror}") from error
 
+    def store(self) -> Path | str:
+        """The PostgreSQL URL that the folder holds, or else its own SQLite file."""
+        try:
+            return self.database_url.read_text("utf-8-sig", "replace").strip()
+        except FileNotFoundError:
+            return self.database
+        except OSError as error:
+            raise InputError(self.database_url, f"cannot read: {error.strerror}") from error
+
+    def choose_store(self, store: Path | str) -> None:
+        if isinstance(store, Path):
+            self.database_url.unlink(missing_ok=True)
+            sync_folder(self.path)
+        else:
+            with replacing(self.database_url) as file:
+                file.write(f"{store}\n".encode())
+
     def matcher_keys(self) -> KeyPair:
         return load_or_create(self.path / "matcher.key")
 
     def unit_keys(self) -> KeyPair:
         return load_or_create(self.path / "unit.key")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A file for its owner alone, which takes the name only once it is whole and on disk."""
+    try:
+        with tempfile.TemporaryDirectory(".partial", dir=path.parent) as drafts:
+            draft = Path(drafts, path.name)
+            draft.touch(0o600)
+            with draft.open("wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        sync_folder(path.parent)
+    except OSError as error:
+        raise InputError(path, f"cannot write: {error.strerror}") from error

@@ -10,14 +10,16 @@ import sqlalchemy as sa
 
 from edge.site.clock import wall_time_s
 from edge.site.database import Database
+from edge.site.directory import Directory
 from edge.site.doors import Doors, Groups
 from edge.site.enrolments import Enrolments
 from edge.site.erasure import Eraser
 from edge.site.folder import SiteFolder
 from edge.site.gallery import Gallery
-from edge.site.log.book import Logbook
+from edge.site.incidents import Incidents
 from edge.site.log.chain import Chain, Ends
 from edge.site.log.reading import LogReader
+from edge.site.operators import Operators, SharedLogbook, Tokens
 from edge.site.people import People
 from edge.site.rights import Rights
 from edge.site.rosters import Rosters
@@ -27,6 +29,7 @@ from edge.site.state import Settings, mark_changed, parse_time_zone, read_state,
 from edge.site.units import Units
 from edge.site.upkeep import Upkeep
 from edge.site.vault import Vault
+from edge.site.webhooks import Webhooks
 from hal.errors import InputError
 
 
@@ -35,9 +38,9 @@ class Site:
 
     def __init__(self, path: Path | None = None) -> None:
         self.folder = SiteFolder(path)
-        self.database = database = Database(self.folder.database)
+        self.database = database = Database(self.folder.store())
         vault = self._unlock()
-        self.logbook = log = Logbook(Chain(vault), _operator())
+        self.logbook = log = SharedLogbook(Chain(vault), _operator())
         self.log = LogReader(database, Chain(vault))
         self.gallery = Gallery(database, vault, log)
         eraser = Eraser(database, self.gallery, log)
@@ -48,6 +51,11 @@ class Site:
         self.rights = Rights(database, log)
         self.rosters = Rosters(database, self.gallery)
         self.enrolments = Enrolments(database, self.people, self.gallery, log)
+        self.directory = Directory(database)
+        self.incidents = Incidents(database, log)
+        self.operators = Operators(database, log)
+        self.tokens = Tokens(database, log)
+        self.webhooks = Webhooks(database, vault, log)
         self.reserve = Reserve(self.folder.log_reserve)
         self.upkeep = Upkeep(database, log, eraser, self.reserve)
 
@@ -90,7 +98,7 @@ class Site:
                 if not (check := connection.scalar(stored)):  # unless another process was first
                     _found(connection, vault, check := own_check)
         if check != own_check:
-            raise InputError(key_file, f"not the data key of {self.folder.database}")
+            raise InputError(key_file, f"not the data key of {self.database.name}")
         return vault
 
 

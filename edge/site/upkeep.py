@@ -125,4 +125,4 @@ class Upkeep:
                 before = connection.scalar(latest.order_by(log.c.number.desc()).limit(1))
                 if kind != (before or "cleared"):
                     self._log.note(connection, alarm, kind=kind, source=SITE)
-                    logger.warning("%s: %s: %s", self._database.path, kind, alarm)
+                    logger.warning("%s: %s: %s", self._database.name, kind, alarm)

@@ -122,7 +122,7 @@ class LogReader:
         return connection.execute(following).all()
 
     def _damaged(self, cause: str) -> LogDamagedError:
-        return LogDamagedError(f"{self._database.path}: {cause}")
+        return LogDamagedError(f"{self._database.name}: {cause}")
 
 
 def _conditions(connection: sa.Connection, wanted: Filter) -> Iterator[sa.ColumnElement[bool]]:

@@ -7,8 +7,8 @@ from tests.toy_gait import toy_scheme  # noqa: F401
 
 
 @pytest.fixture
-def site(tmp_path):
-    with Site(tmp_path / "site") as site:
+def site(site_path):
+    with Site(site_path) as site:
         yield site
 
 

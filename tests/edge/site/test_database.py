@@ -9,7 +9,6 @@ from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
-from edge.site.database import Database
 from edge.site.errors import SiteError
 from edge.site.folder import SiteFolder
 from edge.site.schema import SCHEMA_REVISION, metadata
@@ -34,8 +33,8 @@ def start_opening(folder, name):
     return process
 
 
-def test_the_migrations_give_the_schema(tmp_path):
-    with closing(Database(tmp_path / "site.db")) as database, database.reading() as connection:
+def test_the_migrations_give_the_schema(site):
+    with site.database.reading() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
     config = Config()
     config.set_main_option("script_location", "edge.site:migrations")
@@ -60,6 +59,7 @@ def test_a_site_is_private(site):
     assert {file.stat().st_mode & 0o777 for file in site.folder.path.iterdir()} == {0o600}
 
 
+@pytest.mark.parametrize("site_path", ["sqlite"], indirect=True)
 def test_a_newer_schema_is_refused_and_left_alone(site):
     with closing(sqlite3.connect(site.folder.database)) as connection, connection:
         connection.execute("UPDATE alembic_version SET version_num = '9000'")

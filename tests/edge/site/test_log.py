@@ -1,7 +1,5 @@
 import shutil
-import sqlite3
 import time
-from contextlib import closing
 from datetime import date, timedelta
 from types import SimpleNamespace
 
@@ -9,15 +7,10 @@ import pytest
 
 from edge.site import space
 from edge.site.log.reading import Filter, LogDamagedError
-from tests.sites import everything_on_disk, let_in, report
+from tests.sites import by_hand, everything_on_disk, let_in, report
 from tests.toy_gait import toy_walk
 
 DAY_S = 86_400
-
-
-def by_hand(site, script):
-    with closing(sqlite3.connect(site.folder.database)) as connection:
-        connection.executescript(script)
 
 
 def move_clock(monkeypatch, days):
@@ -41,7 +34,7 @@ def busy(site):
         "UPDATE log SET recorded_at = 5 WHERE number = 8",
         "UPDATE people SET name = 'Cy' WHERE name = 'Bo'",
         "UPDATE logged_cards SET card = '56' WHERE card = '55'",
-        "UPDATE log SET person_id = NULL, card_id = NULL, erased = 1 WHERE number = 7",
+        "UPDATE log SET person_id = NULL, card_id = NULL, erased = TRUE WHERE number = 7",
         "DELETE FROM log WHERE number = 1",
         "DELETE FROM log WHERE number = 8",
         "DELETE FROM log WHERE number > 15",
@@ -61,6 +54,7 @@ def test_damage_is_found_and_later_work_does_not_hide_it(busy, script):
         busy.upkeep.tidy()
 
 
+@pytest.mark.parametrize("site_path", ["sqlite"], indirect=True)
 def test_a_noted_head_shows_up_an_old_copy_of_the_site(busy):
     old, first_head = busy.folder.database.read_bytes(), busy.log.verify().head
     busy.rights.revoke("Bo")
@@ -120,6 +114,7 @@ def test_retention_drops_old_entries_and_ended_templates(busy, monkeypatch):
         busy.log.verify()
 
 
+@pytest.mark.parametrize("site_path", ["sqlite"], indirect=True)
 def test_ten_thousand_passes_stay_bounded_after_an_early_alarm(site, monkeypatch):
     monkeypatch.setattr("edge.site.log.reading._BATCH", 300)
     site.configure(log_entries=1000)

@@ -1,6 +1,4 @@
-import sqlite3
 import unicodedata
-from contextlib import closing
 
 import pytest
 
@@ -9,7 +7,7 @@ from edge.site.errors import DuplicateFaceError, NotFoundError, SiteError
 from edge.site.store import Site
 from edge.site.vault import UnreadableError
 from hal.errors import InputError
-from tests.sites import everything_on_disk, toy_face
+from tests.sites import by_hand, everything_on_disk, toy_face
 from tests.toy_gait import EXTRACTOR, toy_walk
 
 
@@ -21,10 +19,10 @@ def enrol_crowd(site, count):
 
 def stored(site, person):
     """Pieces of their templates and of the calibration, as encrypted."""
-    own = "SELECT data FROM templates JOIN people ON people.id = person_id WHERE name = ?"
-    with closing(sqlite3.connect(site.folder.database)) as connection:
-        rows = connection.execute(
-            f"{own} UNION SELECT data FROM calibrations", [f"Walker-{person:03}"]
+    own = "SELECT data FROM templates JOIN people ON people.id = person_id"
+    with site.database.reading() as connection:
+        rows = connection.exec_driver_sql(
+            f"{own} WHERE name = 'Walker-{person:03}' UNION SELECT data FROM calibrations"
         )
         return [data[:40] for (data,) in rows]
 
@@ -140,8 +138,7 @@ def test_a_face_under_another_name_is_refused_unless_overridden(site):
 
 def test_a_template_moved_to_someone_else_is_unreadable(site):
     enrol_crowd(site, 2)
-    with closing(sqlite3.connect(site.folder.database)) as connection, connection:
-        connection.execute("UPDATE templates SET person_id = (SELECT max(id) FROM people)")
+    by_hand(site, "UPDATE templates SET person_id = (SELECT max(id) FROM people)")
     with pytest.raises(UnreadableError):
         site.gallery.matcher()
 

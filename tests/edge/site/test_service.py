@@ -63,6 +63,7 @@ def test_verification(site):
         assert ask(verify("Ada", junk)).decision == "no_sample"
 
 
+@pytest.mark.parametrize("site_path", ["sqlite"], indirect=True)
 def test_strangers_are_unknown_and_leave_no_trace(site):
     for person in range(2):
         let_in(site, f"p{person}", person)
