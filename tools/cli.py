@@ -23,9 +23,12 @@ from tools.commands import (
     log,
     matcher,
     models,
+    operators,
     people,
     record,
+    tokens,
     unit,
+    webhooks,
 )
 from tools.commands import site as site_commands
 from tools.options import JsonOption, SiteOption, pass_down
@@ -77,6 +80,9 @@ app.add_typer(doors.app, name="doors")
 app.add_typer(site_commands.app, name="site")
 app.add_typer(log.app, name="log")
 app.add_typer(keys.app, name="keys")
+app.add_typer(operators.app, name="operators")
+app.add_typer(tokens.app, name="tokens")
+app.add_typer(webhooks.app, name="webhooks")
 app.add_typer(models.app, name="models")
 
 

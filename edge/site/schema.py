@@ -166,6 +166,46 @@ door_enrolments = Table(
     Column("refusal", Text),
 )
 
+operators, api_tokens = (
+    Table(
+        name,
+        metadata,
+        Column("id", Integer, primary_key=True),
+        Column("name", Text, nullable=False),
+        Column("name_key", Text, nullable=False, unique=True),
+        Column("role", Text, nullable=False),
+        Column("added_at", BigInteger, nullable=False),
+        secret,
+        sqlite_autoincrement=True,
+    )
+    for name, secret in (
+        ("operators", Column("password_hash", Text, nullable=False)),
+        ("api_tokens", Column("digest", LargeBinary, nullable=False)),
+    )
+)
+
+operator_sessions = Table(
+    "operator_sessions",
+    metadata,
+    Column("digest", LargeBinary, primary_key=True),
+    Column("operator_id", ForeignKey("operators.id", ondelete="CASCADE"), nullable=False),
+    Column("expires_at", BigInteger, nullable=False),
+)
+
+webhooks = Table(
+    "webhooks",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("name_key", Text, nullable=False, unique=True),
+    Column("target", LargeBinary, nullable=False),  # encrypted
+    Column("told_through", BigInteger, nullable=False),  # the number of a log entry
+    Column("attempts", Integer, nullable=False),  # at the next alarm
+    Column("due_at", BigInteger, nullable=False),
+    Column("failure", Text),
+    sqlite_autoincrement=True,
+)
+
 # Names and card numbers stay in small tables of their own, which an erasure can rewrite.
 log = Table(
     "log",

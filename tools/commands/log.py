@@ -1,34 +1,26 @@
 """stridegate log"""
 
-import csv
-import re
 import sys
-from collections.abc import Iterable
 from contextlib import nullcontext
-from datetime import datetime, time, timedelta, tzinfo
+from datetime import tzinfo
 from enum import StrEnum
-from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hal.errors import StridegateError
 from tools.commands.site import opened, printing_to
 from tools.options import JsonOption, SiteOption, parsed, pass_down
-from tools.output import counted, emit, emit_table, printable
+from tools.output import counted, emit, emit_table
 
 if TYPE_CHECKING:
-    from edge.site.log.reading import Entry, Filter
+    from edge.site.log.reading import Filter
 
 app = typer.Typer(
     help="What happened at the doors, and what operators did.",
     callback=pass_down,
     no_args_is_help=True,
 )
-
-# Where a cell may begin, also for a spreadsheet that splits at ";", before the sign of a formula.
-_FORMULA = re.compile(r'(?:^|(?<=;))(?=[\s"]*[-+=@\uff0b\uff0d\uff1d\uff20])')
 
 Person = Annotated[str | None, typer.Option("--person", metavar="PERSON")]
 Card = Annotated[str | None, typer.Option("--card", metavar="CARD")]
@@ -108,7 +100,7 @@ def export(
     """Print every entry that matches, as CSV or JSON lines, with times in UTC."""
     from zoneinfo import ZoneInfo
 
-    import msgspec
+    from tools.log_text import BYTE_ORDER_MARK, as_csv, as_json_lines
 
     if as_json and form is Format.CSV and output is None:
         raise typer.BadParameter("--json prints JSON; give --output for the CSV")
@@ -118,12 +110,8 @@ def export(
         zone = ZoneInfo(store.settings().time_zone)
         entries = store.log.entries(_filter(zone, person, card, door, kind, reason, since, until))
         with printing_to(output) if output else nullcontext():
-            if as_lines:
-                sys.stdout.writelines(f"{msgspec.json.encode(e).decode()}\n" for e in entries)
-            else:
-                # Without the mark, Excel reads a file in the machine's own code page.
-                sys.stdout.write("\ufeff" if output else "")
-                _write_csv(entries)
+            sys.stdout.write(BYTE_ORDER_MARK if output and not as_lines else "")
+            sys.stdout.writelines(as_json_lines(entries) if as_lines else as_csv(entries))
     if output:
         emit(as_json, {"file": str(output)}, f"Wrote {output}")
 
@@ -158,6 +146,7 @@ def _filter(
 ) -> "Filter":
     from edge.site.log.reading import Filter
     from edge.site.spelling import parse_card
+    from tools.log_text import parse_span
 
     return Filter(
         person,
@@ -165,43 +154,6 @@ def _filter(
         door,
         kind,
         reason,
-        None if since is None else parsed(lambda text: _span(text, zone)[0], since, "--since"),
-        None if until is None else parsed(lambda text: _span(text, zone)[1], until, "--until"),
+        None if since is None else parsed(lambda text: parse_span(text, zone)[0], since, "--since"),
+        None if until is None else parsed(lambda text: parse_span(text, zone)[1], until, "--until"),
     )
-
-
-def _span(text: str, zone: tzinfo) -> tuple[datetime, datetime]:
-    """The start and the end of the day or the second that is named."""
-    from edge.site.spelling import parse_date
-
-    try:
-        if ":" not in text:
-            start = datetime.combine(parse_date(text), time(), zone)
-            return start, start + timedelta(days=1)
-        start = datetime.fromisoformat(text.strip())
-        start = start if start.tzinfo else start.replace(tzinfo=zone)
-        return start, start + timedelta(seconds=1)
-    except (ValueError, OverflowError):
-        raise StridegateError(f"{text!r} is not a time, such as 2027-03-31T08:00") from None
-
-
-def _write_csv(entries: Iterable["Entry"]) -> None:
-    from msgspec.structs import astuple
-
-    from edge.site.log.reading import Entry
-
-    writer = csv.writer(sys.stdout)
-    writer.writerow(Entry.__struct_fields__)
-    writer.writerows(map(_cell, astuple(entry)) for entry in entries)
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, str):
-        return _inert(value)
-    return value.isoformat() if isinstance(value, datetime) else value
-
-
-@lru_cache(maxsize=10_000)
-def _inert(text: str) -> str:
-    """An apostrophe before whatever a spreadsheet could take for the start of a formula."""
-    return _FORMULA.sub("'", printable(text))

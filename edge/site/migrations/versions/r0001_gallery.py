@@ -14,6 +14,7 @@ def upgrade() -> None:
     _rights()
     _units()
     _log()
+    _console()
 
 
 def _gallery() -> None:
@@ -175,6 +176,40 @@ def _log() -> None:
         _required("id", sa.LargeBinary()),
         _required("position", sa.BigInteger()),
         sa.PrimaryKeyConstraint("id", name="pk_streams"),
+    )
+
+
+def _console() -> None:
+    for table, secret in (
+        ("operators", _required("password_hash", sa.Text())),
+        ("api_tokens", _required("digest", sa.LargeBinary())),
+    ):
+        op.create_table(
+            table,
+            *_identity(table),
+            *_name(table),
+            _required("role", sa.Text()),
+            _required("added_at", sa.BigInteger()),
+            secret,
+            sqlite_autoincrement=True,
+        )
+    op.create_table(
+        "operator_sessions",
+        _required("digest", sa.LargeBinary()),
+        _owner("operator_sessions", "operator_id", "operators.id", index=False),
+        _required("expires_at", sa.BigInteger()),
+        sa.PrimaryKeyConstraint("digest", name="pk_operator_sessions"),
+    )
+    op.create_table(
+        "webhooks",
+        *_identity("webhooks"),
+        *_name("webhooks"),
+        _required("target", sa.LargeBinary()),
+        _required("told_through", sa.BigInteger()),
+        _required("attempts", sa.Integer()),
+        _required("due_at", sa.BigInteger()),
+        sa.Column("failure", sa.Text()),
+        sqlite_autoincrement=True,
     )
 
 
