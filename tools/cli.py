@@ -19,11 +19,13 @@ from tools.commands import (
     evaluate,
     groups,
     identify,
+    keeping,
     keys,
     log,
     matcher,
     models,
     operators,
+    pair,
     people,
     record,
     tokens,
@@ -77,8 +79,10 @@ app.add_typer(people.app, name="people")
 app.add_typer(badges.app, name="badges")
 app.add_typer(groups.app, name="groups")
 app.add_typer(doors.app, name="doors")
+site_commands.app.add_typer(keeping.app)
 app.add_typer(site_commands.app, name="site")
 app.add_typer(log.app, name="log")
+app.add_typer(pair.app, name="pair")
 app.add_typer(keys.app, name="keys")
 app.add_typer(operators.app, name="operators")
 app.add_typer(tokens.app, name="tokens")

@@ -31,6 +31,10 @@ class KeyPair:
         public, secret = zmq.curve_keypair()
         return cls(_from_z85(public), _from_z85(secret))
 
+    @classmethod
+    def of_secret(cls, secret: bytes) -> Self:
+        return cls(_from_z85(zmq.curve_public(z85.encode(secret))), secret.hex())
+
 
 class _KeyFile(msgspec.Struct):
     version: Literal[1]
@@ -46,15 +50,14 @@ def parse_public_key(text: str) -> str:
 
 
 def load_or_create(path: Path) -> KeyPair:
-    secret = stored_secret(path)
-    return KeyPair(_from_z85(zmq.curve_public(z85.encode(secret))), secret.hex())
+    return KeyPair.of_secret(stored_secret(path))
 
 
-def stored_secret(path: Path) -> bytes:
+def stored_secret(path: Path, if_new: bytes | None = None) -> bytes:
     """The 32 bytes kept at `path`. Processes that race to create them all get the same ones."""
     try:
         if not path.exists():
-            _create(path)
+            _create(path, if_new or os.urandom(32))
         secret = msgspec.json.decode(path.read_bytes(), type=_KeyFile).secret
     except OSError as error:
         raise InputError(path, error.strerror or str(error)) from error
@@ -63,10 +66,10 @@ def stored_secret(path: Path) -> bytes:
     return bytes.fromhex(secret)
 
 
-def _create(path: Path) -> None:
+def _create(path: Path, secret: bytes) -> None:
     # The draft has mode 0600, and linking it fails rather than replace another process's key.
     with tempfile.NamedTemporaryFile(dir=path.parent) as draft:
-        draft.write(msgspec.json.encode(_KeyFile(1, os.urandom(32).hex())))
+        draft.write(msgspec.json.encode(_KeyFile(1, secret.hex())))
         draft.flush()
         os.fsync(draft.fileno())
         with suppress(FileExistsError):

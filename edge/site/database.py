@@ -20,10 +20,11 @@ Transaction = AbstractContextManager[sa.Connection]
 class Backend(Protocol):
     name: str  # holds no password
     engine: sa.Engine
+    driver_error: type[Exception]
 
     def reading(self) -> Transaction: ...
     def writing(self, lengthy: bool) -> Transaction: ...
-    def erasing(self, tables: Sequence[sa.Table]) -> Transaction: ...
+    def erasing(self, tables: Sequence[sa.Table], lengthy: bool) -> Transaction: ...
     def snapshot(self) -> Transaction: ...
     def empty(self, connection: sa.Connection, tables: Sequence[sa.Table]) -> None: ...
     def settle(self, connection: sa.Connection, tables: Sequence[sa.Table]) -> None: ...
@@ -35,7 +36,7 @@ class Database:
         """A file for SQLite, or a URL for PostgreSQL."""
         self.backend = Sqlite(location) if isinstance(location, Path) else _postgres(location)
         self.name = self.backend.name
-        self.guard: Callable[[sa.Connection], None] = lambda _: None  # opens each transaction
+        self.guard: Callable[[sa.Connection], object] = lambda _: None  # opens each transaction
         try:
             with self.reading() as connection:
                 current = self._is_current(connection)
@@ -52,9 +53,9 @@ class Database:
         """`lengthy` lifts the deadlines, for work on whole tables."""
         return self._guarded(self.backend.writing(lengthy))
 
-    def erasing(self, tables: Sequence[sa.Table]) -> Transaction:
+    def erasing(self, tables: Sequence[sa.Table], lengthy: bool = False) -> Transaction:
         """Writing that also clears deleted rows out of `tables`. Do not rely on cascades in it."""
-        return self._guarded(self.backend.erasing(tables))
+        return self._guarded(self.backend.erasing(tables, lengthy))
 
     def snapshot(self) -> Transaction:
         """Reading that may take long, and does not keep writers waiting for as long."""
@@ -71,6 +72,8 @@ class Database:
                 yield connection
         except sa.exc.DBAPIError as error:
             raise SiteError(f"{self.name}: {self.backend.cause(error.orig)}") from error
+        except self.backend.driver_error as error:
+            raise SiteError(f"{self.name}: {self.backend.cause(error)}") from error
 
     def _is_current(self, connection: sa.Connection) -> bool:
         if not sa.inspect(connection).has_table("alembic_version"):

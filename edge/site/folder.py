@@ -28,6 +28,11 @@ class SiteFolder:
         self.unit_queue = self.path / "events.queue"
         elsewhere = os.environ.get("STRIDEGATE_DATA_KEY")
         self.data_key = Path(elsewhere).expanduser() if elsewhere else self.path / "data.key"
+        self.next_data_key = Path(f"{self.data_key}.next")
+        self.unit_data_key = Path(f"{self.data_key}.unit")  # a site's rotation leaves it alone
+        self.matcher_key = self.path / "matcher.key"
+        self.backup_key = self.path / "backup.key"
+        self.erasure_ledger = self.path / "erasures.ledger"
         try:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
@@ -51,7 +56,7 @@ class SiteFolder:
                 file.write(f"{store}\n".encode())
 
     def matcher_keys(self) -> KeyPair:
-        return load_or_create(self.path / "matcher.key")
+        return load_or_create(self.matcher_key)
 
     def unit_keys(self) -> KeyPair:
         return load_or_create(self.path / "unit.key")

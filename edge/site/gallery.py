@@ -20,7 +20,7 @@ from edge.template import Template
 
 Sample = tuple[str, Template]  # a person's name and one of their templates
 
-_CALIBRATION = "a calibration"
+CALIBRATION_LABEL = "a calibration"
 
 
 class Fitted(msgspec.Struct, frozen=True):
@@ -64,7 +64,7 @@ class Gallery:
         query = sa.select(calibrations.c.data).order_by(calibrations.c.extractor)
         if extractors is not None:
             query = query.where(calibrations.c.extractor.in_(extractors))
-        return [self._vault.decrypt(data, _CALIBRATION) for data in connection.scalars(query)]
+        return [self._vault.decrypt(data, CALIBRATION_LABEL) for data in connection.scalars(query)]
 
     def calibrate_on_enrolments(self, extractors: Iterable[str] | None = None) -> list[Fitted]:
         """Fits on the site's own people, for every extractor or for those named."""
@@ -89,11 +89,11 @@ class Gallery:
                 raise SiteError("someone was erased while calibrating; calibrate again")
             for fit in fits:
                 keys = [key for key, template in keyed if template.extractor == fit.extractor]
-                data = self._vault.encrypt(fit.to_bytes(), _CALIBRATION)
+                data = self._vault.encrypt(fit.to_bytes(), CALIBRATION_LABEL)
                 _store(connection, fit.extractor, data, set(keys), from_enrolments)
                 self._log.note(connection, "calibrated", detail=fit.extractor)
                 fitted.append(Fitted(fit.extractor, len(set(keys)), len(keys)))
-            mark_changed(connection)
+            mark_changed(connection, ())
         return fitted
 
 

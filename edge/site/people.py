@@ -39,6 +39,8 @@ def tidy_consent(text: str) -> str:
         raise SiteError(f"the consent record is longer than {MAX_CONSENT_CHARACTERS} characters")
     if not name_key(text):
         raise SiteError("the consent record is blank; say how and when the person agreed")
+    if "\0" in text:
+        raise SiteError("the consent record holds a NUL character")
     try:
         text.encode()
     except UnicodeEncodeError:
@@ -119,7 +121,7 @@ class People:
                 for d, sample in new.items()
             ]
             connection.execute(templates.insert(), rows)
-            mark_changed(connection)
+            mark_changed(connection, [owner.id])
             reason = "enrolled_with_override" if double else "enrolled"
             detail = ", ".join(sorted({sample.modality for sample in new.values()}))
             self._log.note(connection, reason, owner, door=door, detail=detail, source=operator)
@@ -202,7 +204,7 @@ def _insert(connection: sa.Connection, name: str, badge_only: bool) -> Person:
             name_key=name_key(name),
             name_digest=name_digest(name),
             enrolled_at=int(time.time()),
-            added_in=mark_changed(connection),
+            added_in=mark_changed(connection, [person.id]),
             badge_only=badge_only,
         )
     )

@@ -22,7 +22,7 @@ REWRITTEN_BYTES = 16 << 20  # rewriting a table shuts out its readers, so only u
 
 # An unescaped @ or / in a password would make part of it the host or the database, which are shown.
 _URL = re.compile(r"postgres(ql)?://([^/@]*@)?[^@]*")
-_DEFAULTS = {
+_DEFAULTS: dict[str, Any] = {
     "connect_timeout": CONNECT_TIMEOUT_S,
     "keepalives_idle": 5,
     "keepalives_interval": 2,
@@ -68,8 +68,11 @@ class _Connection(psycopg.Connection[Any]):
 
 
 class Postgres:
+    driver_error: type[Exception] = psycopg.Error
+
     def __init__(self, url: str) -> None:
-        self._parameters = given = _DEFAULTS | _parsed(url) | {"client_encoding": "utf8"}
+        self._parameters = given = _DEFAULTS | _parsed(url)
+        given["client_encoding"] = "utf8"
         port = f":{given['port']}" if "port" in given else ""
         self.name = f"PostgreSQL at {given.get('host', 'localhost')}{port}/{given['dbname']}"
         self.engine = sa.create_engine(
@@ -90,8 +93,8 @@ class Postgres:
         return self._transaction(_READ, lengthy=True)
 
     @contextmanager
-    def erasing(self, tables: Sequence[sa.Table]) -> Iterator[sa.Connection]:
-        with self.writing(lengthy=False) as connection:
+    def erasing(self, tables: Sequence[sa.Table], lengthy: bool) -> Iterator[sa.Connection]:
+        with self.writing(lengthy) as connection:
             yield connection
         try:
             with self.engine.connect() as connection:

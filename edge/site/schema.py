@@ -7,6 +7,7 @@ from sqlalchemy import (
     Date,
     Double,
     ForeignKey,
+    Index,
     Integer,
     LargeBinary,
     MetaData,
@@ -34,9 +35,19 @@ site_state = Table(
     Column("generation", BigInteger, nullable=False),
     Column("erased_in", BigInteger, nullable=False),  # the generation of the latest erasure
     Column("clock_at", BigInteger, nullable=False),  # it is at least this late
-    Column("key_check", LargeBinary),  # shows whether a data key is this site's
+    Column("keyring", LargeBinary),  # encrypted with the data key
+    Column("moved_to", Text),  # set in the database that the site has left
     Column("settings", Text),  # JSON
     Column("log_ends", LargeBinary),  # encrypted
+)
+
+# The latest generations, by which matchers follow the site.
+changes = Table(
+    "changes",
+    metadata,
+    Column("generation", BigInteger, primary_key=True, autoincrement=False),
+    Column("token", BigInteger, nullable=False),  # random
+    Column("people", Text),  # their ids, in JSON; NULL when anyone may have changed
 )
 
 people = Table(
@@ -110,6 +121,17 @@ units = Table(
     Column("in_use", Boolean, nullable=False),  # it has been sent its door's people
     Column("erasure_due", BigInteger),  # the generation of the first that it has not confirmed
     sqlite_autoincrement=True,
+)
+
+invitations = Table(
+    "invitations",
+    metadata,
+    Column("public_key", Text, primary_key=True),  # of the pair that the code gives
+    Column("name", Text, nullable=False),
+    Column("name_key", Text, nullable=False),
+    Column("door", Text, nullable=False),
+    Column("expires_at", BigInteger, nullable=False),
+    Column("used_by", Text),  # a unit's public key
 )
 
 doors, groups = (
@@ -211,18 +233,47 @@ log = Table(
     "log",
     metadata,
     Column("number", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
-    Column("recorded_at", BigInteger, nullable=False, index=True),
-    Column("time", BigInteger, index=True),  # NULL when no clock could be trusted
-    Column("kind", Text, nullable=False, index=True),
-    Column("reason", Text, nullable=False, index=True),
-    Column("door", Text, index=True),
+    Column("recorded_at", BigInteger, nullable=False),
+    Column("time", BigInteger),  # NULL when no clock could be trusted
+    Column("kind", Text, nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("door", Text),
     Column("source", Text, nullable=False),  # a unit or an operator
     Column("detail", Text),
     Column("erased", Boolean, nullable=False),
-    Column("person_id", BigInteger, index=True),
-    Column("card_id", Integer, index=True),
+    Column("person_id", BigInteger),
+    Column("card_id", Integer),
     Column("digest", LargeBinary, nullable=False),
     Column("seal", LargeBinary, nullable=False),
+    Column("place", BigInteger, nullable=False, index=True),  # see log/index.py
+    *(Index(f"ix_log_{c}", c, "number") for c in ("kind", "reason", "person_id", "card_id")),
+)
+
+log_topics = Table(
+    "log_topics",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("digest", LargeBinary, nullable=False, unique=True),
+    Column("kind", Text, nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("door", Text),
+    Column("words", Text, nullable=False),
+)
+
+log_hours = Table(
+    "log_hours",
+    metadata,
+    Column("hour", BigInteger, primary_key=True, autoincrement=False),
+    Column("first", BigInteger, nullable=False),
+    Column("last", BigInteger, nullable=False),
+)
+
+erasures = Table(
+    "erasures",
+    metadata,
+    Column("id", LargeBinary, primary_key=True),  # random
+    Column("who", LargeBinary, nullable=False),  # a keyed digest of the name
+    Column("samples_only", Boolean, nullable=False),
 )
 
 logged_cards = Table(

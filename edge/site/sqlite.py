@@ -24,6 +24,8 @@ _PRAGMAS = (
 
 
 class Sqlite:
+    driver_error: type[Exception] = sqlite3.Error
+
     def __init__(self, path: Path) -> None:
         self.name = str(path)
         self._path = path
@@ -49,7 +51,7 @@ class Sqlite:
         return self._transaction("BEGIN IMMEDIATE")
 
     @contextmanager
-    def erasing(self, tables: Sequence[sa.Table]) -> Iterator[sa.Connection]:
+    def erasing(self, tables: Sequence[sa.Table], lengthy: bool) -> Iterator[sa.Connection]:
         """Ends by writing `tables` afresh, with foreign keys off.
 
         secure_delete misses the copies that moved rows leave in a page, and VACUUM would rewrite

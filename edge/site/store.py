@@ -8,6 +8,7 @@ from typing import Self
 import msgspec
 import sqlalchemy as sa
 
+from edge.link.keys import stored_secret
 from edge.site.clock import wall_time_s
 from edge.site.database import Database
 from edge.site.directory import Directory
@@ -17,6 +18,9 @@ from edge.site.erasure import Eraser
 from edge.site.folder import SiteFolder
 from edge.site.gallery import Gallery
 from edge.site.incidents import Incidents
+from edge.site.keyring import SiteVault, new_keyring, wrapped
+from edge.site.ledger import LedgerFile
+from edge.site.invitations import Invitations
 from edge.site.log.chain import Chain, Ends
 from edge.site.log.reading import LogReader
 from edge.site.operators import Operators, SharedLogbook, Tokens
@@ -28,36 +32,43 @@ from edge.site.space import Reserve
 from edge.site.state import Settings, mark_changed, parse_time_zone, read_state, write_settings
 from edge.site.units import Units
 from edge.site.upkeep import Upkeep
-from edge.site.vault import Vault
 from edge.site.webhooks import Webhooks
-from hal.errors import InputError
+from hal.errors import InputError, StridegateError
 
 
 class Site:
     """Any number of processes and threads may use one site at once."""
 
-    def __init__(self, path: Path | None = None) -> None:
+    def __init__(self, path: Path | None = None, store: Path | str | None = None) -> None:
+        """`store` stands in for the database that the folder names."""
         self.folder = SiteFolder(path)
-        self.database = database = Database(self.folder.store())
-        vault = self._unlock()
+        self.database = database = Database(self.folder.store() if store is None else store)
+        self.vault = vault = SiteVault(self.folder, database.name)
+        try:
+            self._unlock()
+        except StridegateError:
+            database.close()
+            raise
         self.logbook = log = SharedLogbook(Chain(vault), _operator())
         self.log = LogReader(database, Chain(vault))
         self.gallery = Gallery(database, vault, log)
-        eraser = Eraser(database, self.gallery, log)
+        self.ledger = LedgerFile(self.folder.erasure_ledger, database)
+        self.eraser = eraser = Eraser(database, vault, self.gallery, log, self.ledger)
         self.people = People(database, vault, self.gallery, log, eraser)
         self.units = Units(database, log)
+        self.invitations = Invitations(database, self.folder, self.units, log)
         self.doors = Doors(database, log)
         self.groups = Groups(database, log)
         self.rights = Rights(database, log)
         self.rosters = Rosters(database, self.gallery)
-        self.enrolments = Enrolments(database, self.people, self.gallery, log)
+        self.enrolments = Enrolments(database, self.people, log)
         self.directory = Directory(database)
         self.incidents = Incidents(database, log)
         self.operators = Operators(database, log)
         self.tokens = Tokens(database, log)
         self.webhooks = Webhooks(database, vault, log)
         self.reserve = Reserve(self.folder.log_reserve)
-        self.upkeep = Upkeep(database, log, eraser, self.reserve)
+        self.upkeep = Upkeep(database, log, eraser, self.reserve, self.ledger)
 
     def settings(self) -> Settings:
         with self.database.reading() as connection:
@@ -72,7 +83,7 @@ class Site:
             write_settings(connection, settings)
             for name, value in changes.items():
                 self.logbook.note(connection, "setting_changed", detail=f"{name} {value}")
-            mark_changed(connection)
+            mark_changed(connection, ())
         return settings
 
     def close(self) -> None:
@@ -84,35 +95,40 @@ class Site:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _unlock(self) -> Vault:
-        """A new site takes the key that it finds or makes one. No other key opens it later."""
-        key_file, stored = self.folder.data_key, sa.select(site_state.c.key_check)
+    def claim_matcher_key(self) -> None:
+        """Gives this folder the site's matcher key, which units expect of every matcher."""
         with self.database.reading() as connection:
-            check = connection.scalar(stored)
-        if check and not key_file.exists():
-            raise InputError(key_file, "the site's data key is missing; set STRIDEGATE_DATA_KEY")
-        vault = Vault(key_file)
-        own_check = vault.digest(b"key check")
-        if not check:
+            secret = self.vault.ring(connection).matcher
+        if stored_secret(self.folder.matcher_key, secret) != secret:
+            cause = f"not the matcher key of {self.database.name}; remove it to get the right one"
+            raise InputError(self.folder.matcher_key, cause)
+
+    def _unlock(self) -> None:
+        """A new site takes the keys that it finds or makes them. No others open it later."""
+        stored = sa.select(site_state.c.keyring)
+        with self.database.reading() as connection:
+            founded = connection.scalar(stored)
+        if not founded:
             with self.database.writing() as connection:
-                if not (check := connection.scalar(stored)):  # unless another process was first
-                    _found(connection, vault, check := own_check)
-        if check != own_check:
-            raise InputError(key_file, f"not the data key of {self.database.name}")
-        return vault
+                if not connection.scalar(stored):  # unless another process was first
+                    _found(connection, self.folder)
+        self.database.guard = self.vault.ring
+        self.claim_matcher_key()
 
 
-def _found(connection: sa.Connection, vault: Vault, key_check: bytes) -> None:
+def _found(connection: sa.Connection, folder: SiteFolder) -> None:
     from tzlocal import get_localzone_name
 
     now = int(wall_time_s(0) or 0)
-    connection.execute(site_state.update().values(key_check=key_check, clock_at=now))
+    ring = new_keyring(folder)
+    keyring = wrapped(ring, folder.data_key)
+    connection.execute(site_state.update().values(keyring=keyring, clock_at=now))
     try:
         time_zone = get_localzone_name() or "UTC"
     except (LookupError, ValueError):  # the machine's zone has no IANA name
         time_zone = "UTC"
     write_settings(connection, Settings(time_zone))
-    Chain(vault).save(connection, Ends())
+    Chain(ring.vault()).save(connection, Ends())
 
 
 def _operator() -> str:

@@ -15,6 +15,7 @@ from edge.site.database import Database
 from edge.site.enrolments import lapsed
 from edge.site.erasure import Eraser
 from edge.site.errors import SiteError
+from edge.site.ledger import LedgerFile
 from edge.site.log.book import SITE, Logbook
 from edge.site.schema import door_enrolments, log, people, site_state, templates
 from edge.site.space import Reserve
@@ -40,12 +41,15 @@ class Tidied(msgspec.Struct, frozen=True):
 
 
 class Upkeep:
-    def __init__(self, database: Database, log: Logbook, eraser: Eraser, reserve: Reserve) -> None:
+    def __init__(
+        self, database: Database, log: Logbook, eraser: Eraser, reserve: Reserve, ledger: LedgerFile
+    ) -> None:
         self.alarms: tuple[str, ...] = ()  # as of the last round
         self._database = database
         self._log = log
         self._eraser = eraser
         self._reserve = reserve
+        self._ledger = ledger
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -64,6 +68,7 @@ class Upkeep:
         while not stop.is_set():
             try:
                 self.tidy(CATCH_UP * elapsed_s)
+                self._ledger.update()  # with the erasures made on other machines
                 self._reserve.refill()
             except (StridegateError, OSError) as error:
                 logger.warning("upkeep failed: %s", error)

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from edge.site.store import Site
 
 app = typer.Typer(
-    help="The site's time zone and retention limits.", callback=pass_down, no_args_is_help=True
+    help="The site's settings, database, backups and keys.",
+    callback=pass_down,
+    no_args_is_help=True,
 )
 
 
@@ -39,11 +41,12 @@ def printing_to(path: Path) -> Iterator[None]:
 
 @app.command()
 def show(site: SiteOption = None, as_json: JsonOption = False) -> None:
-    """Show the settings, where the data key is, and any alarm about space."""
+    """Show the settings, where the database and the data key are, and any alarm about space."""
     import msgspec
 
     with opened(site) as store:
         shown = msgspec.structs.asdict(store.settings())
+        shown["database"] = store.database.name
         shown |= {"data_key": str(store.folder.data_key), "alarms": store.upkeep.standing_alarms()}
     rows = (shown | {"alarms": ", ".join(shown["alarms"]) or "none"}).items()
     emit_table(as_json, [shown], ("Setting", "Value"), rows)

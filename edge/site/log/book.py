@@ -6,13 +6,16 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from edge.site.bulk import insert_rows
 from edge.site.clock import wall_time_s
-from edge.site.database import id_of
+from edge.site.log import index
 from edge.site.log.chain import CHAINED, ENTRIES, Chain, Ends, last_number
 from edge.site.schema import badges, log, logged_cards
 from edge.site.state import read_state
 
 SITE = "site"  # the source of what the site does by itself
+
+_COLUMNS = (*CHAINED, "erased", "person_id", "card_id", "digest", "seal", "place")
 
 
 class Person(NamedTuple):
@@ -61,28 +64,20 @@ class Logbook:
         if (last := last_number(connection)) > ends.last:
             ends.lost_at, ends.last = ends.lost_at or ends.last, last
         recorded_at = max(int(time.time()), read_state(connection).clock_at)
-        card_ids = {
-            card: id_of(connection, logged_cards, {"card": str(card)})
-            for card in {entry.card for entry in entries} - {None}
-        }
+        card_ids = _card_ids(connection, {entry.card for entry in entries})
+        topics = index.topic_ids(connection, {entry[1:6] for entry in entries})
+        index.note_hours(connection, (entry.time for entry in entries), ends.last + 1)
         rows = []
         for entry in entries:
             ends.last += 1
-            facts = (ends.last, recorded_at, *entry[: len(CHAINED) - 2])
+            facts = (ends.last, recorded_at, *entry[:6])
             ends.last_digest = digest = self._chain.digest(ends.last_digest, facts)
             person_id, name = entry.person or (None, None)
             card = None if entry.card is None else str(entry.card)
-            rows.append(
-                {
-                    **dict(zip(CHAINED, facts, strict=True)),
-                    "erased": entry.erased,
-                    "person_id": person_id,
-                    "card_id": card_ids.get(entry.card),
-                    "digest": digest,
-                    "seal": self._chain.seal(digest, entry.erased, name, card),
-                }
-            )
-        connection.execute(log.insert(), rows)
+            seal = self._chain.seal(digest, entry.erased, name, card)
+            place = topics[entry[1:6]] * index.SPAN + ends.last
+            rows.append((*facts, entry.erased, person_id, card_ids.get(card), digest, seal, place))
+        insert_rows(connection, log, _COLUMNS, rows)
         self._chain.save(connection, ends)
 
     def erase(self, connection: sa.Connection, person_id: int) -> None:
@@ -128,6 +123,7 @@ class Logbook:
         connection.execute(log.delete().where(log.c.number <= through))
         self._chain.save(connection, ends)
         _drop_unused_cards(connection)
+        index.drop_unused(connection, through)
         return count
 
     def _is_authentic(self, connection: sa.Connection, number: int, ends: Ends) -> bool:
@@ -139,6 +135,18 @@ class Logbook:
     def size(self, connection: sa.Connection) -> int:
         ends = self._chain.ends(connection)
         return ends.last - ends.dropped
+
+
+def _card_ids(connection: sa.Connection, cards: set[int | None]) -> dict[str | None, int]:
+    """Adds those that are new."""
+    if not (wanted := {str(card) for card in cards if card is not None}):
+        return {}
+    query = sa.select(*logged_cards.c["card", "id"]).where(logged_cards.c.card.in_(wanted))
+    known = dict(connection.execute(query).all())
+    if new := wanted - known.keys():
+        insert_rows(connection, logged_cards, ["card"], [[card] for card in new])
+        known = dict(connection.execute(query).all())
+    return known
 
 
 def _drop_unused_cards(connection: sa.Connection) -> None:

@@ -25,7 +25,9 @@ def take_events(
             # What was queued before an erasure must not bring the name or the card back.
             suspect = event.person or (event.card is not None and unit.erasure_due is not None)
             erased = bool(suspect) and person is None
-            facts = event.time, event.kind, event.reason, unit.door, unit.name
+            # PostgreSQL stores no NUL, and an event that it refused would hold up all after it.
+            kind, reason = (code.replace("\0", "\ufffd") for code in (event.kind, event.reason))
+            facts = event.time, kind, reason, unit.door, unit.name
             entries.append(NewEntry(*facts, None, person, None if erased else event.card, erased))
             logged = event.position
         connection.execute(streams.delete().filter_by(id=stream))

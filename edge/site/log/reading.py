@@ -1,7 +1,6 @@
 """Lists and verifies the log, a batch at a time so that doors can write meanwhile."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
@@ -10,11 +9,12 @@ import sqlalchemy as sa
 
 from edge.site.database import Database
 from edge.site.errors import SiteError
-from edge.site.log.chain import CHAINED, ENTRIES, Chain, Ends, last_number
-from edge.site.lookup import person_named
-from edge.site.names import name_key
+from edge.site.log.chain import CHAINED, ENTRIES, Chain, Ends
+from edge.site.log.search import Filter, Search
 from edge.site.records import moment
-from edge.site.schema import doors, log, logged_cards
+from edge.site.schema import log
+
+__all__ = ["Entry", "Filter", "LogDamagedError", "LogReader", "Verified"]
 
 _BATCH = 10_000
 
@@ -37,17 +37,6 @@ class Entry(msgspec.Struct, frozen=True):
     recorded_at: datetime
 
 
-@dataclass(frozen=True)
-class Filter:
-    person: str | None = None
-    card: int | None = None
-    door: str | None = None
-    kind: str | None = None
-    reason: str | None = None
-    since: datetime | None = None
-    before: datetime | None = None
-
-
 class Verified(msgspec.Struct, frozen=True):
     entries: int
     head: str  # NUMBER:DIGEST of the last entry
@@ -61,13 +50,18 @@ class LogReader:
     def entries(self, wanted: Filter | None = None, last: int | None = None) -> Iterator[Entry]:
         """In the order of logging, whatever the clocks said; all that match, or the `last` few."""
         with self._database.reading() as connection:
-            where = [log.c.number <= last_number(connection)]
-            where += _conditions(connection, wanted or Filter())
-            after = 0
+            search = Search(connection, wanted or Filter())
+            first = search.low
             if last is not None:
-                newest = sa.select(log.c.number).where(*where).order_by(log.c.number.desc())
-                after = connection.scalar(newest.offset(last).limit(1)) or 0
-        return self._entries(ENTRIES.where(*where), after)
+                first = min(search.newest(connection, last, None), default=search.high + 1)
+        return self._entries(search, first)
+
+    def page(self, wanted: Filter, before: int | None = None, size: int = 100) -> list[Entry]:
+        """Newest first. For the next page, `before` is the number of this one's last entry."""
+        with self._database.reading() as connection:
+            numbers = Search(connection, wanted).newest(connection, size, before)
+            query = ENTRIES.where(log.c.number.in_(numbers)).order_by(log.c.number.desc())
+            return list(map(_entry, connection.execute(query)))
 
     def verify(self, earlier_head: str | None = None) -> Verified:
         """Raises LogDamagedError. An earlier head also shows up an old copy of the whole site."""
@@ -81,7 +75,8 @@ class LogReader:
                 if ends.dropped > number:  # retention may be at work meanwhile
                     number, digest = ends.dropped, ends.dropped_digest
                 self._check_ends(connection, ends)
-                rows = self._batch(connection, ENTRIES, number)
+                following = ENTRIES.where(log.c.number > number).order_by(log.c.number)
+                rows = connection.execute(following.limit(_BATCH)).all()
             for row in rows:
                 number += 1
                 if row[0] != number:
@@ -106,41 +101,16 @@ class LogReader:
         if first is not None and first <= ends.dropped:
             raise self._damaged(f"entry {first} lies before the start of the log")
 
-    def _entries(self, query: sa.Select[Any], after: int) -> Iterator[Entry]:
-        while True:
+    def _entries(self, search: Search, first: int) -> Iterator[Entry]:
+        for low in range(first, search.high + 1, _BATCH):
+            matches = search.within(low, min(low + _BATCH - 1, search.high))
+            query = ENTRIES.where(log.c.number.in_(sa.union_all(*matches))).order_by(log.c.number)
             with self._database.reading() as connection:
-                rows = self._batch(connection, query, after)
+                rows = connection.execute(query).all()
             yield from map(_entry, rows)
-            if len(rows) < _BATCH:
-                return
-            after = rows[-1][0]
-
-    def _batch(
-        self, connection: sa.Connection, query: sa.Select[Any], after: int
-    ) -> Sequence[Sequence[Any]]:
-        following = query.where(log.c.number > after).order_by(log.c.number).limit(_BATCH)
-        return connection.execute(following).all()
 
     def _damaged(self, cause: str) -> LogDamagedError:
         return LogDamagedError(f"{self._database.name}: {cause}")
-
-
-def _conditions(connection: sa.Connection, wanted: Filter) -> Iterator[sa.ColumnElement[bool]]:
-    if wanted.person is not None:
-        yield log.c.person_id == person_named(connection, wanted.person).id
-    if wanted.card is not None:
-        yield log.c.card_id.in_(sa.select(logged_cards.c.id).filter_by(card=str(wanted.card)))
-    if wanted.door is not None:
-        spelt = connection.scalar(sa.select(doors.c.name).filter_by(name_key=name_key(wanted.door)))
-        yield log.c.door == (spelt or wanted.door)  # a door that was removed keeps its entries
-    if wanted.kind is not None:
-        yield log.c.kind == name_key(wanted.kind)
-    if wanted.reason is not None:
-        yield log.c.reason == name_key(wanted.reason)
-    if wanted.since is not None:
-        yield log.c.time >= wanted.since.timestamp()
-    if wanted.before is not None:
-        yield log.c.time < wanted.before.timestamp()
 
 
 def _entry(row: Sequence[Any]) -> Entry:

@@ -23,7 +23,8 @@ def _gallery() -> None:
         _required("generation", sa.BigInteger()),
         _required("erased_in", sa.BigInteger()),
         _required("clock_at", sa.BigInteger()),
-        sa.Column("key_check", sa.LargeBinary()),
+        sa.Column("keyring", sa.LargeBinary()),
+        sa.Column("moved_to", sa.Text()),
         sa.Column("settings", sa.Text()),
         sa.Column("log_ends", sa.LargeBinary()),
     )
@@ -127,6 +128,23 @@ def _units() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "invitations",
+        _required("public_key", sa.Text()),
+        _required("name", sa.Text()),
+        _required("name_key", sa.Text()),
+        _required("door", sa.Text()),
+        _required("expires_at", sa.BigInteger()),
+        sa.Column("used_by", sa.Text()),
+        sa.PrimaryKeyConstraint("public_key", name="pk_invitations"),
+    )
+    op.create_table(
+        "changes",
+        sa.Column("generation", sa.BigInteger(), nullable=False, autoincrement=False),
+        _required("token", sa.BigInteger()),
+        sa.Column("people", sa.Text()),
+        sa.PrimaryKeyConstraint("generation", name="pk_changes"),
+    )
+    op.create_table(
         "door_enrolments",
         *_random_identity("door_enrolments"),
         _owner("door_enrolments", "door_id", "doors.id", index=False),
@@ -160,10 +178,35 @@ def _log() -> None:
         sa.Column("card_id", sa.Integer()),
         _required("digest", sa.LargeBinary()),
         _required("seal", sa.LargeBinary()),
+        sa.Column("place", sa.BigInteger(), nullable=False, index=True),
         sa.PrimaryKeyConstraint("number", name="pk_log"),
     )
-    for column in ("recorded_at", "time", "kind", "reason", "door", "person_id", "card_id"):
-        op.create_index(f"ix_log_{column}", "log", [column])
+    for column in ("kind", "reason", "person_id", "card_id"):
+        op.create_index(f"ix_log_{column}", "log", [column, "number"])
+    op.create_table(
+        "log_topics",
+        *_identity("log_topics"),
+        _required("digest", sa.LargeBinary()),
+        _required("kind", sa.Text()),
+        _required("reason", sa.Text()),
+        sa.Column("door", sa.Text()),
+        _required("words", sa.Text()),
+        sa.UniqueConstraint("digest", name="uq_log_topics_digest"),
+    )
+    op.create_table(
+        "log_hours",
+        sa.Column("hour", sa.BigInteger(), nullable=False, autoincrement=False),
+        _required("first", sa.BigInteger()),
+        _required("last", sa.BigInteger()),
+        sa.PrimaryKeyConstraint("hour", name="pk_log_hours"),
+    )
+    op.create_table(
+        "erasures",
+        _required("id", sa.LargeBinary()),
+        _required("who", sa.LargeBinary()),
+        _required("samples_only", sa.Boolean()),
+        sa.PrimaryKeyConstraint("id", name="pk_erasures"),
+    )
     op.create_table(
         "logged_cards",
         *_identity("logged_cards"),

@@ -63,7 +63,7 @@ def grants(site):
 
 
 def held_by(folder, service):
-    door, _ = CopyFile(folder.unit_copy, Vault(folder.data_key), service.public_key).load()
+    door, _ = CopyFile(folder.unit_copy, Vault(folder.unit_data_key), service.public_key).load()
     return b"".join(door.parcels.values())
 
 
