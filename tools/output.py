@@ -10,6 +10,17 @@ import typer
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
+# What a unit may still need of an enrolment.
+NEEDS_IN_WORDS = {
+    "be_alone": "nobody else in view",
+    "walk": "a walk up to the door",
+    "look": "a look at the face sensor",
+    "speak": "the pass-word",
+    "badge": "their badge, shown after the walk",
+    "leave": "them to walk on out of view",
+    "sensor": "a sensor that this door's mode can use, and for faces an identity model",
+}
+
 
 def printable(text: object) -> str:
     """One line, with control characters spelled out."""

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from datetime import date
+from itertools import starmap
 
 import msgspec
 import sqlalchemy as sa
@@ -69,7 +70,7 @@ class Directory:
                 people.c.name, *held, *terms, people.c.valid_from, people.c.valid_until
             )
             rows = connection.execute(query.where(people.c.id.in_(ids)).order_by(people.c.name_key))
-            listed = [Listed(*row) for row in rows]
+            listed = list(starmap(Listed, rows))
         return PeoplePage(listed[:limit], listed[limit - 1].person if listed[limit:] else None)
 
     def groups(self) -> list[GroupSummary]:

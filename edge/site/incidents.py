@@ -1,6 +1,5 @@
 """What in the log needs an operator: alarms that still stand, and entries that people dispute."""
 
-import threading
 from collections.abc import Iterable
 from datetime import datetime
 
@@ -10,14 +9,26 @@ import sqlalchemy as sa
 from edge.site.database import Database
 from edge.site.errors import NotFoundError, SiteError
 from edge.site.log.book import Logbook, Person
-from edge.site.log.chain import last_number
+from edge.site.log.index import SPAN, places
 from edge.site.records import moment
-from edge.site.schema import log, people
+from edge.site.schema import log, log_topics, people
 
 NOT_ME = "not_me"
 DISPUTABLE = ("granted", "refused", "observed")
 
 _ACKNOWLEDGED = "alarm_acknowledged"
+
+# The last entry of each topic that raises or ends an alarm, however long the log is.
+_LAST_OF_TOPIC = sa.select(sa.func.max(log.c.place) % SPAN).where(places(0, SPAN - 1))
+_LASTS = sa.select(_LAST_OF_TOPIC.correlate(log_topics).scalar_subquery()).where(
+    log_topics.c.kind.in_(("alarm", "cleared")) | (log_topics.c.reason == _ACKNOWLEDGED)
+)
+_LATEST = (
+    sa.select(log.c.number, sa.func.coalesce(log.c.time, log.c.recorded_at))
+    .add_columns(*log.c["kind", "reason", "door", "detail"])
+    .where(log.c.number.in_(_LASTS))
+    .order_by(log.c.number)
+)
 
 
 class Alarm(msgspec.Struct, frozen=True):
@@ -31,38 +42,16 @@ class Incidents:
     def __init__(self, database: Database, log: Logbook) -> None:
         self._database = database
         self._log = log
-        self._lock = threading.Lock()
-        self._read_through = 0
-        self._standing: dict[tuple[str | None, str], Alarm] = {}
 
     def alarms(self) -> list[Alarm]:
-        """Neither cleared nor acknowledged; newest first. Reads only what is new to this object."""
-        with self._lock, self._database.reading() as connection:
-            if (last := last_number(connection)) < self._read_through:  # the site was restored
-                self._read_through, self._standing = 0, {}
-            new = log.c.number.between(self._read_through + 1, last)
-            changes = (
-                (log.c.kind == "alarm", log.c.reason),
-                (log.c.kind == "cleared", log.c.reason),
-                (log.c.reason == _ACKNOWLEDGED, log.c.detail),
-            )
-            latest = [
-                connection.execute(
-                    sa.select(sa.func.max(log.c.number), log.c.door, code)
-                    .where(new, which)
-                    .group_by(log.c.door, code)
-                ).all()
-                for which, code in changes
-            ]
-            raised = {number for number, _, _ in latest[0]}
-            for number, door, reason in sorted(tuple(row) for rows in latest for row in rows):
-                self._standing.pop((door, reason), None)
-                if number in raised:
-                    when = sa.select(sa.func.coalesce(log.c.time, log.c.recorded_at))
-                    at = connection.scalar(when.where(log.c.number == number)) or 0
-                    self._standing[door, reason] = Alarm(number, moment(at), reason, door)
-            self._read_through = last
-            return list(reversed(self._standing.values()))
+        """Those neither cleared nor acknowledged, newest first."""
+        standing: dict[tuple[str | None, str], Alarm] = {}
+        with self._database.reading() as connection:
+            for number, at, kind, reason, door, detail in connection.execute(_LATEST):
+                standing.pop((door, detail if reason == _ACKNOWLEDGED else reason), None)
+                if kind == "alarm":
+                    standing[door, reason] = Alarm(number, moment(at), reason, door)
+        return list(reversed(standing.values()))
 
     def acknowledge(self, number: int) -> None:
         """Takes an alarm off the list until it is raised again. The door is told nothing."""

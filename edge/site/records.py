@@ -1,6 +1,7 @@
 """What the operations on people and units report."""
 
 from datetime import UTC, date, datetime
+from typing import Any
 
 import msgspec
 
@@ -60,6 +61,15 @@ class PersonRecord(msgspec.Struct, frozen=True):
     calibrations: tuple[str, ...]  # extractors whose calibration was fitted on this person
     access: Access = Access()
     version: int = 1  # of this record as exported
+
+    def without_template_data(self) -> dict[str, Any]:
+        shown: dict[str, Any] = msgspec.to_builtins(self)
+        for template in shown["templates"]:
+            del template["data"]
+        return shown
+
+
+CONFIRMATION_WAIT_S = 3.0  # how long an operator waits for units to confirm an erasure
 
 
 class Erasure(msgspec.Struct, frozen=True):

@@ -31,7 +31,7 @@ def test_a_lone_door_needs_only_a_grant(run, site):
     with closing(embedded_authority(SiteFolder(site), queue_events=10)) as authority:
         assert authority.roster().holders == (ada,)
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("tools.commands.people.CONFIRMATION_WAIT_S", 30)
+            patch.setattr("edge.site.records.CONFIRMATION_WAIT_S", 30)
             assert "unit local: confirmed" in run("people", "forget", "Ada", "-y").stdout
         assert authority.roster().holders == ()
     assert run("badges", "list", "--json").records == []

@@ -21,6 +21,7 @@ BENCHMARKS: dict[str, Benchmark] = {
     "background": _lazy("background:speed"),
     "background_f": _lazy("background:f_measure"),
     "badge": _lazy("door_rates:badge"),
+    "console": _lazy("console:pages"),
     "face": _lazy("face:speed"),
     "fusion": _lazy("door_rates:fusion"),
     "lidar": _lazy("lidar:speed"),

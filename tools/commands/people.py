@@ -12,8 +12,6 @@ from tools.commands.site import printing_to
 from tools.options import JsonOption, PersonArgument, SiteOption, pass_down
 from tools.output import counted, emit, emit_table, print_json, printable, warn
 
-CONFIRMATION_WAIT_S = 3.0
-
 app = typer.Typer(
     help="The people, their rights, and what is held on them.",
     callback=pass_down,
@@ -36,17 +34,12 @@ def list_people(site: SiteOption = None, as_json: JsonOption = False) -> None:
 @app.command()
 def show(person: PersonArgument, site: SiteOption = None, as_json: JsonOption = False) -> None:
     """Show a person's consent records and samples."""
-    import msgspec
-
     from edge.site.store import Site
 
     with Site(site) as store:
         record = store.people.record(person)
     if as_json:
-        shown = msgspec.to_builtins(record)
-        for template in shown["templates"]:
-            del template["data"]
-        print_json(shown)
+        print_json(record.without_template_data())
         return
     lines = [record.person if record.enrolled_at else f"{record.person} (not enrolled)"]
     lines += [f"  consent, {c.recorded_at.astimezone()}: {c.text}" for c in record.consents]
@@ -108,6 +101,7 @@ def forget(
     """Erase a person for good, and show which units have done so too."""
     import msgspec
 
+    from edge.site.records import CONFIRMATION_WAIT_S
     from edge.site.store import Site
 
     with Site(site) as store:
