@@ -15,6 +15,8 @@ from edge.site.records import Grant
 from edge.site.schema import badges, doors, grants, groups, memberships, people, templates
 from edge.site.spelling import parse_card
 
+_FEW = 1000
+
 
 class Listed(msgspec.Struct, frozen=True):
     person: str
@@ -57,14 +59,11 @@ class Directory:
         chosen = sa.select(people.c.id).where(people.c.name_key > name_key(after), _found(search))
         with self._database.reading() as connection:
             if group is not None:
-                members = sa.select(memberships.c.person_id)
-                members = members.filter_by(group_id=group_named(connection, group).id)
-                chosen = chosen.where(people.c.id.in_(members))
+                joined = memberships.c.group_id == group_named(connection, group).id
+                chosen = chosen.where(_among(connection, memberships.c.person_id, joined))
             if door is not None:
-                own = sa.select(grants.c.person_id).filter_by(
-                    door_id=door_named(connection, door).id
-                )
-                chosen = chosen.where(people.c.id.in_(own))
+                own = grants.c.door_id == door_named(connection, door).id
+                chosen = chosen.where(_among(connection, grants.c.person_id, own))
             ids = connection.scalars(chosen.order_by(people.c.name_key).limit(limit + 1)).all()
             query = sa.select(
                 people.c.name, *held, *terms, people.c.valid_from, people.c.valid_until
@@ -85,6 +84,17 @@ class Directory:
             for door, schedule, group in connection.execute(rights):
                 found[group].grants.append(Grant(door, schedule, None, group))
         return list(found.values())
+
+
+def _among(
+    connection: sa.Connection, person_id: sa.ColumnElement[int], which: sa.ColumnElement[bool]
+) -> sa.ColumnElement[bool]:
+    """A few are sorted. Many are met soon by going through everybody in order."""
+    few = connection.scalars(sa.select(person_id).where(which).limit(_FEW + 1)).all()
+    if len(few) <= _FEW:
+        return people.c.id.in_([own for own in few if own is not None])
+    # "+ 0" keeps the planner from starting at the many.
+    return sa.exists().where(person_id == people.c.id + 0, which)
 
 
 def _found(search: str) -> sa.ColumnElement[bool]:

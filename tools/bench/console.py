@@ -60,6 +60,7 @@ def populate(site: Site) -> Traffic:
         traffic.contacts[door] = Contact(now, "", Health("ready", PEOPLE, False, 0, ()))
     names = {chance.getrandbits(62): f"walker {n}" for n in range(PEOPLE)}
     with site.database.writing(lengthy=True) as connection:
+        door_id = connection.scalar(sa.select(schema.doors.c.id).filter_by(name="door 1"))
         staff = connection.scalar(sa.select(schema.groups.c.id))
         columns = "id", "name", "name_key", "name_digest", "enrolled_at", "added_in", "badge_only"
         rows = [(own, name, name, name_digest(name), now, 0, False) for own, name in names.items()]
@@ -68,6 +69,8 @@ def populate(site: Site) -> Traffic:
         insert_rows(connection, schema.badges, ("person_id", "card"), cards)
         members = [(staff, own) for own in names]
         insert_rows(connection, schema.memberships, ("group_id", "person_id"), members)
+        own_rights = [(door_id, own, "always") for own in list(names)[::20]]
+        insert_rows(connection, schema.grants, ("door_id", "person_id", "schedule"), own_rights)
     faces = SyntheticFaces(_WITH_SAMPLES, typical_spread())
     for n in range(_WITH_SAMPLES):
         site.people.enroll(f"walker {n}", [faces.probe(n), faces.probe(n)], "simulated", True)

@@ -109,6 +109,9 @@ def _is_own(host: str, certified_names: Sequence[str]) -> bool:
 def _refusal(error: Exception) -> Response:
     if isinstance(error, HTTPException):
         status, text, headers = error.code or 500, error.description, error.get_headers()
+        if status == 413:
+            text = f"A request holds at most {request.max_content_length:,} bytes and "
+            text += f"{uploads.MOST_FILES} files."
     elif isinstance(error.__cause__, DBAPIError):
         current_app.logger.warning("%s", error)  # names a host or a file, so not for visitors
         status, text, headers = 503, "The site's database cannot be used just now.", []

@@ -17,6 +17,7 @@ from typing import NamedTuple
 from edge.link.sockets import Address
 from hal.errors import InputError, StridegateError
 from tools.console.reading import Reading
+from tools.output import warn
 
 DEFAULT_PORT = 7480
 
@@ -70,20 +71,24 @@ def serving(
     process = context.Process(target=_serve, args=(listener, site, theirs, false_accept_rate))
     with theirs, listener.socket:
         process.start()
-    threading.Thread(target=_tell, args=(ours, reading), daemon=True).start()
+    over = threading.Event()
+    threading.Thread(target=_tell, args=(ours, reading, over), daemon=True).start()
     try:
         yield
     finally:
+        over.set()
         process.terminate()
         process.join(_SHUTDOWN_S)
         process.kill()
 
 
-def _tell(console: Connection, reading: Callable[[], Reading]) -> None:
+def _tell(console: Connection, reading: Callable[[], Reading], over: threading.Event) -> None:
     with console, suppress(EOFError, OSError):
         while True:
             console.recv()
             console.send(reading())
+    if not over.wait(_SHUTDOWN_S):  # a service manager signals both processes at once
+        warn("The console has stopped. The matcher goes on; restart it to get the console back.")
 
 
 def _serve(*arguments: object) -> None:

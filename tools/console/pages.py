@@ -52,7 +52,7 @@ def live() -> str:
 @pages.get("/doors")
 def doors() -> str:
     health = operations.doors()
-    unplaced = [unit for unit in operations.units() if not (unit.door or unit.revoked_at)]
+    unplaced = [u for u in operations.units() if u.seen_at and not u.door]
     return render_template("doors.html", doors=health, unplaced=unplaced)
 
 

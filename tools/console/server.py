@@ -36,8 +36,13 @@ def serve(
         app = create_app(site, reading, false_accept_rate, tls and _names(tls.certificate))
         for name in app.jinja_env.list_templates():
             app.jinja_env.get_template(name)
+
+        def wsgi(environ: Any, respond: Any) -> Any:
+            # The adapter ends the stream, but does not say so; chunked bodies would read as empty.
+            return app(environ | {"wsgi.input_terminated": True}, respond)
+
         config = uvicorn.Config(
-            WSGIMiddleware(cast(Any, app), workers=_THREADS),
+            WSGIMiddleware(wsgi, workers=_THREADS),
             ssl_certfile=tls and tls.certificate,
             ssl_keyfile=tls and tls.key,
             log_level="error",

@@ -17,6 +17,11 @@ def store(site):
 
 
 @pytest.fixture
+def on_both_stores(site_path):
+    """Chooses the store of the folder that `site` names."""
+
+
+@pytest.fixture
 def traffic():
     return Traffic()
 

@@ -4,6 +4,7 @@ import json
 import re
 import time
 
+import pytest
 import sqlalchemy as sa
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -34,6 +35,7 @@ def test_a_session_is_no_token(visitor):
     assert visitor("ada", "administrator").get("/api/v1/people").status_code == 401
 
 
+@pytest.mark.usefixtures("on_both_stores")
 def test_rights_given_through_the_api_are_those_that_commands_show(api, run, store):
     name = "../Zoë?&"
     api("POST people/add", person=name)
@@ -88,7 +90,10 @@ def test_bad_requests_name_their_cause(api, app, store):
         assert response.status_code == 400
 
 
-def test_people_are_paged_and_searched(api, store):
+@pytest.mark.parametrize("few", [0, 1000])
+@pytest.mark.usefixtures("on_both_stores")
+def test_people_are_paged_and_searched(api, store, monkeypatch, few):
+    monkeypatch.setattr("edge.site.directory._FEW", few)
     names = [f"Walker {n:02}" for n in range(7)] + ["100% Zoë"]
     for name in names:
         store.people.add(name)
@@ -109,6 +114,7 @@ def test_people_are_paged_and_searched(api, store):
     assert (found(group="staff"), found(door="Front")) == (names[:2], ["Walker 05"])
 
 
+@pytest.mark.usefixtures("on_both_stores")
 def test_an_alarm_stands_until_it_is_cleared_or_acknowledged(api, store):
     forced = happen(store, "alarm", "door_forced")
     happen(store, "alarm", "door_forced", door="Back")
@@ -125,6 +131,7 @@ def test_an_alarm_stands_until_it_is_cleared_or_acknowledged(api, store):
     assert api("GET doors")[0]["alarms"][0]["number"] == again
 
 
+@pytest.mark.usefixtures("on_both_stores")
 def test_not_me_is_logged_once_and_erased_with_the_person(api, store):
     store.people.add("Ada")
     number = happen(store, "granted", "face", "Ada")

@@ -57,9 +57,9 @@ def test_over_tls_and_gone_with_a_killed_matcher(start, store, tmp_path):
     trust = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     trust.load_verify_locations(pem)
 
-    def get(path, **headers):
+    def get(path, body=None, **headers):
         connection = HTTPSConnection("localhost", port, timeout=PATIENCE_S, context=trust)
-        connection.request("GET", path, headers=headers)
+        connection.request("POST" if body else "GET", path, body, headers)
         response = connection.getresponse()
         text = response.read().decode()
         connection.close()
@@ -71,8 +71,10 @@ def test_over_tls_and_gone_with_a_killed_matcher(start, store, tmp_path):
         *response.headers["Set-Cookie"].split("; ")
     }
     assert get("/login", Host="other.example")[0].status == 400
-    token = store.tokens.add("scraper", "viewer")
+    token = store.tokens.add("script", "administrator")
     assert "stridegate_connections 0" in get("/metrics", Authorization=f"Bearer {token}")[1]
+    in_chunks = iter([b'{"door":', b'"Back"}'])
+    assert get("/api/v1/doors/add", in_chunks, Authorization=f"Bearer {token}")[0].status == 200
 
     os.kill(matcher.pid, signal.SIGKILL)
     matcher.communicate(timeout=PATIENCE_S)  # the console holds these pipes until it ends

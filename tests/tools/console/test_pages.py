@@ -85,6 +85,7 @@ def test_only_its_own_host_names_are_answered(app):
     assert {status(host) for host in ("rebound.example", "localhost.example", "[")} == {400}
 
 
+@pytest.mark.usefixtures("on_both_stores")
 def test_names_stay_text_on_every_page(visitor, store):
     name = '"><b id=x>{{7*7}}'
     store.people.add(name)
