@@ -59,11 +59,11 @@ class Directory:
         chosen = sa.select(people.c.id).where(people.c.name_key > name_key(after), _found(search))
         with self._database.reading() as connection:
             if group is not None:
-                joined = memberships.c.group_id == group_named(connection, group).id
-                chosen = chosen.where(_among(connection, memberships.c.person_id, joined))
+                group_id = group_named(connection, group).id
+                chosen = chosen.where(_among(connection, memberships.c.group_id, group_id))
             if door is not None:
-                own = grants.c.door_id == door_named(connection, door).id
-                chosen = chosen.where(_among(connection, grants.c.person_id, own))
+                door_id = door_named(connection, door).id
+                chosen = chosen.where(_among(connection, grants.c.door_id, door_id))
             ids = connection.scalars(chosen.order_by(people.c.name_key).limit(limit + 1)).all()
             query = sa.select(
                 people.c.name, *held, *terms, people.c.valid_from, people.c.valid_until
@@ -87,14 +87,18 @@ class Directory:
 
 
 def _among(
-    connection: sa.Connection, person_id: sa.ColumnElement[int], which: sa.ColumnElement[bool]
+    connection: sa.Connection, key: sa.ColumnElement[int], value: int
 ) -> sa.ColumnElement[bool]:
-    """A few are sorted. Many are met soon by going through everybody in order."""
-    few = connection.scalars(sa.select(person_id).where(which).limit(_FEW + 1)).all()
+    """The people who have a row with that value in that column.
+
+    A few are sorted. Many are met soon by going through everybody in order.
+    """
+    person_id = key.table.c.person_id
+    few = connection.scalars(sa.select(person_id).where(key == value).limit(_FEW + 1)).all()
     if len(few) <= _FEW:
         return people.c.id.in_([own for own in few if own is not None])
-    # "+ 0" keeps the planner from starting at the many.
-    return sa.exists().where(person_id == people.c.id + 0, which)
+    # "+ 0" leaves the planner only the index by person.
+    return sa.exists().where(person_id == people.c.id + 0, key + 0 == value)
 
 
 def _found(search: str) -> sa.ColumnElement[bool]:
