@@ -4,6 +4,7 @@ from typing import Annotated, TypeVar
 
 import msgspec
 
+from edge.access.roster import Holder
 from edge.query import Query
 from edge.template import Template
 from edge.verdict import Decision
@@ -17,6 +18,8 @@ MAX_DIGESTS = 1000
 MAX_NEEDS = 16
 MAX_PARCEL_PAGE_BYTES = 60_000
 MAX_CODE_CHARACTERS = 64
+STALE_S = 2.0  # a matcher that has not read its database for longer may have missed a change
+MAX_SITE_AGE_S = 72 * 3600.0  # a long weekend, after which it stops answering
 
 Templates = Annotated[tuple[Template, ...], msgspec.Meta(max_length=MAX_TEMPLATES)]
 Code = Annotated[str, msgspec.Meta(max_length=MAX_CODE_CHARACTERS)]
@@ -51,10 +54,22 @@ class Ping(msgspec.Struct, frozen=True, tag="ping"):
 
 class Ask(msgspec.Struct, frozen=True, tag="ask"):
     query: Query
+    copy_age_s: float = MAX_SITE_AGE_S  # a matcher that knows less than the unit declines
 
     def __post_init__(self) -> None:
         if len(self.query.templates) > MAX_TEMPLATES:
             raise ValueError(f"a query has more than {MAX_TEMPLATES} templates")
+
+
+class LookUp(msgspec.Struct, frozen=True, tag="look_up"):
+    card: Annotated[int, msgspec.Meta(ge=0)]
+    copy_age_s: float = MAX_SITE_AGE_S
+
+
+class Pair(msgspec.Struct, frozen=True, tag="pair"):
+    """The one question of a connection that was made with a pairing code."""
+
+    key: Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{64}\Z")]  # the unit's public key
 
 
 class Sync(msgspec.Struct, frozen=True, tag="sync"):
@@ -98,6 +113,16 @@ class Outcome(msgspec.Struct, frozen=True, tag="outcome"):
     decision: Decision
     person: str | None
     reason: str
+    holder: Holder | None = None  # their rights at this door
+
+
+class Bearer(msgspec.Struct, frozen=True, tag="bearer"):
+    holder: Holder | None  # None unless the card's owner has a right to this door
+
+
+class Paired(msgspec.Struct, frozen=True, tag="paired"):
+    unit: str
+    door: str
 
 
 class OpenEnrolment(msgspec.Struct, frozen=True):
@@ -111,6 +136,7 @@ class Status(msgspec.Struct, frozen=True, tag="status"):
     erasure: int | None  # the latest, while this unit has yet to confirm it
     enrolment: OpenEnrolment | None
     alarms: tuple[str, ...]
+    age_s: float  # since the matcher last read its database
 
 
 class Page(msgspec.Struct, frozen=True, tag="page"):
@@ -124,8 +150,9 @@ class Refusal(msgspec.Struct, frozen=True, tag="refusal"):
     reason: str
 
 
-Question = Ask | Sync | Fetch | Report | Submit
-Answer = Done | Outcome | Status | Page
+Write = Report | Submit | Pair
+Question = Ask | LookUp | Sync | Fetch | Write
+Answer = Done | Outcome | Bearer | Status | Page | Paired
 
 
 class Request(msgspec.Struct, frozen=True):
@@ -146,12 +173,10 @@ def encode(message: Request | Reply) -> bytes:
     return _within_limit(bytes([PROTOCOL_VERSION]) + msgspec.msgpack.encode(message))
 
 
-def decode(parts: list[bytes], kind: type[MessageT]) -> MessageT:
+def decode(data: bytes, kind: type[MessageT]) -> MessageT:
     """Unknown fields are ignored, so a later release may add some within one version."""
-    # ZeroMQ limits each part, not their sum, so only one part is allowed.
-    if len(parts) != 1 or not parts[0]:
-        raise LinkError("bad_message", "a message must be one part, and not empty")
-    data = _within_limit(parts[0])
+    if not _within_limit(data):
+        raise LinkError("bad_message", "a message is empty")
     if data[0] != PROTOCOL_VERSION:
         raise LinkError(
             "unsupported_version",

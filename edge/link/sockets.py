@@ -13,7 +13,7 @@ from edge.link.messages import MAX_MESSAGE_BYTES
 from hal.errors import StridegateError
 
 DEFAULT_PORT = 7420
-HEARTBEAT_INTERVAL_MS = 1000
+HEARTBEAT_INTERVAL_MS = 5000
 HEARTBEAT_TIMEOUT_MS = 3000
 HANDSHAKE_TIMEOUT_MS = 3000
 CURVE_OVERHEAD_BYTES = 33  # MAXMSGSIZE counts the encrypted frame
@@ -58,7 +58,7 @@ class Address:
 
 
 def open_socket(context: zmq.Context[Socket], kind: int, address: Address) -> tuple[Socket, Socket]:
-    """A socket with every limit set, and the monitor that reports its failed handshakes."""
+    """A socket with every limit set, and the monitor that reports on its connections."""
     socket = context.socket(kind)
     socket.linger = 0
     socket.ipv6 = address.host.startswith("[")
@@ -68,7 +68,9 @@ def open_socket(context: zmq.Context[Socket], kind: int, address: Address) -> tu
     socket.heartbeat_timeout = HEARTBEAT_TIMEOUT_MS
     socket.handshake_ivl = HANDSHAKE_TIMEOUT_MS
     monitor = socket.get_monitor_socket(
-        zmq.EVENT_HANDSHAKE_FAILED_AUTH
+        zmq.EVENT_ACCEPTED
+        | zmq.EVENT_DISCONNECTED
+        | zmq.EVENT_HANDSHAKE_FAILED_AUTH
         | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL
         | zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL,
         # The default name uses the descriptor, which a socket that is still closing may share.
@@ -84,8 +86,8 @@ def close_socket(socket: Socket, monitor: Socket) -> None:
     socket.close()
 
 
-def failed_handshakes(monitor: Socket) -> Iterator[tuple[int, int]]:
-    """The event and its detail, for each failure since the last call."""
+def events_of(monitor: Socket) -> Iterator[tuple[int, int]]:
+    """Each event and its detail, since the last call."""
     while monitor.poll(0):
         message = recv_monitor_message(monitor)
         yield message["event"], message["value"]

@@ -1,130 +1,161 @@
-"""Answers a unit's requests from the site as it is at that moment, over the link or in process."""
+"""Answers a unit's requests, over the link or in process."""
 
-import threading
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cached_property
-
-import sqlalchemy as sa
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import cached_property, partial
 
 from edge.link.messages import (
+    MAX_SITE_AGE_S,
+    STALE_S,
     Answer,
     Ask,
+    Bearer,
     Done,
     Fetch,
     LinkError,
+    LookUp,
+    Pair,
     Question,
     Report,
     Status,
     Submit,
     Sync,
 )
+from edge.site.clerk import Clerk
 from edge.site.clock import wall_time_s
-from edge.site.enrolments import open_at
+from edge.site.invitations import GUEST
 from edge.site.log.intake import take_events
-from edge.site.lookup import Named
-from edge.site.parcels import DoorParcels, DoorPeople
-from edge.site.state import read_state
+from edge.site.lookalikes import Lookalikes, SearchedLookalikes
+from edge.site.mirror import Mirror, View
+from edge.site.parcels import page_of
+from edge.site.population import Door
 from edge.site.store import Site
 from edge.site.units import Posting, posting_of
 
-_OUTDATED_FOR_S = 2.0  # a unit may go on fetching for this long after its last word
-
-
-@dataclass
-class _Door:
-    parcels: DoorParcels
-    generation: int
-    used_s: float = 0.0
-
-    @cached_property
-    def people(self) -> DoorPeople:
-        return self.parcels.open()
-
 
 class Desk:
-    """A unit learns of its own door only. A probe lives until it is answered, and is not stored."""
+    """A unit learns of its own door only. A probe lives until it is answered, and is not stored.
 
-    def __init__(self, site: Site, false_accept_rate: float | None = None) -> None:
+    With a clerk it never waits: it answers from the mirror, and gives a Future for any writing.
+    """
+
+    def __init__(self, site: Site, mirror: Mirror | None = None, clerk: Clerk | None = None):
         self._site = site
-        self._false_accept_rate = false_accept_rate
-        self._doors: dict[int, _Door] = {}
-        self._lock = threading.Lock()
+        self._clerk = clerk
+        self._confirming: dict[str, Future[Answer]] = {}  # by unit
+        if mirror:
+            self._mirror = mirror
 
-    def answer(self, unit: str, question: Question) -> Answer:
+    @cached_property
+    def _mirror(self) -> Mirror:
+        return Mirror(self._site, None)
+
+    def unit_named(self, key: str) -> str | None:
+        view = self._mirror.view
+        name = view.names.get(key)
+        # A unit drops its copy when it is told that it is unknown, but it may only be new.
+        if name is None and view.age_s > STALE_S:
+            raise _unavailable()
+        return name
+
+    def answer(self, unit: str, question: Question) -> Answer | Future[Answer]:
+        if unit.startswith(GUEST) != isinstance(question, Pair):
+            raise LinkError("not_allowed", "a code serves only to pair, and only a code does")
+        match question:
+            case Pair():
+                return self._write(unit, partial(self._pair, unit, question))
+            case Report():
+                return self._write(unit, partial(self._report, unit, question))
+            case Submit():
+                return self._write(unit, partial(self._submit, unit, question))
+        view = self._mirror.view
+        if not _posting(view, unit).in_use:
+            return self._write(unit, partial(self._first_contact, unit, question))
+        return self._tell(view, unit, question)
+
+    def _tell(self, view: View, unit: str, question: Ask | LookUp | Sync | Fetch) -> Answer:
+        if view.age_s > MAX_SITE_AGE_S:
+            raise _unavailable()
+        posting = _posting(view, unit)
+        door = _door(view, posting)
+        if isinstance(question, Ask | LookUp) and view.age_s > question.copy_age_s + STALE_S:
+            raise LinkError("matcher_behind", "units know the site better than this matcher does")
         match question:
             case Ask():
-                return self._door(unit).people.answer(question.query)
-            case Sync():
-                return self._status(unit, question.settled)
+                return view.population.answer(door, question.query)
+            case LookUp():
+                return Bearer(view.population.bearer(door, question.card))
             case Fetch():
-                return self._door(unit, refresh=False).parcels.page(question)
-            case Report():
-                self._site.reserve.make_room()
-                with self._site.database.writing() as connection:
-                    posting = posting_of(connection, unit)
-                    take_events(connection, self._site.logbook, posting, question.events)
-            case Submit():
-                self._site.enrolments.submit(unit, question)
+                return page_of(question, door.shelves.parcel)
+            case Sync():
+                erasure = None if posting.erasure_due is None else view.state.erased_in
+                if erasure == question.settled:
+                    self._confirm(unit, question.settled)
+                return Status(
+                    door.shelves.index,
+                    wall_time_s(view.state.clock_at),
+                    erasure,
+                    view.enrolments.get(door.plan.id) if view.age_s <= STALE_S else None,
+                    self._site.upkeep.alarms,
+                    view.age_s,
+                )
+
+    def _write(self, unit: str, job: Callable[[], Answer]) -> Answer | Future[Answer]:
+        return self._clerk.take(unit, job) if self._clerk else job()
+
+    def _confirm(self, unit: str, erasure: int) -> None:
+        """Nobody waits for this: the unit says so again until the site has taken it in."""
+
+        def confirm() -> Done:
+            self._site.units.confirm_erasure(unit, erasure)
+            return Done()
+
+        if unit not in self._confirming or self._confirming[unit].done():
+            with suppress(LinkError):
+                if isinstance(written := self._write(unit, confirm), Future):
+                    self._confirming[unit] = written
+
+    def _first_contact(self, unit: str, question: Ask | LookUp | Sync | Fetch) -> Answer:
+        """The site notes that a unit is in use before telling it anything."""
+        self._site.units.put_to_use(unit)
+        return self._tell(self._mirror.refresh(), unit, question)
+
+    def _pair(self, guest: str, pair: Pair) -> Answer:
+        paired = self._site.invitations.redeem(guest, pair.key)
+        self._mirror.refresh()
+        return paired
+
+    def _report(self, unit: str, report: Report) -> Done:
+        self._site.reserve.make_room()
+        with self._site.database.writing() as connection:
+            take_events(connection, self._site.logbook, posting_of(connection, unit), report.events)
         return Done()
 
-    def drop_outdated(self) -> None:
-        """An erased person leaves memory even if their door's unit is silent."""
-        generation = self._site.gallery.generation()
-        with self._lock:
-            self._doors = {
-                door_id: door
-                for door_id, door in self._doors.items()
-                if door.generation == generation or time.monotonic() - door.used_s < _OUTDATED_FOR_S
-            }
-
-    def _status(self, unit: str, settled: int) -> Status:
-        if settled:
-            self._site.units.confirm_erasure(unit, settled)
-        with self._reading_for(unit) as (connection, posting):
-            state = read_state(connection)
-            return Status(
-                self._loaded(connection, posting, state.generation).parcels.index,
-                wall_time_s(state.clock_at),
-                None if posting.erasure_due is None else state.erased_in,
-                open_at(connection, _place(posting).id),
-                self._site.upkeep.alarms,
-            )
-
-    def _door(self, unit: str, refresh: bool = True) -> _Door:
-        with self._reading_for(unit) as (connection, posting):
-            generation = read_state(connection).generation if refresh else None
-            return self._loaded(connection, posting, generation)
-
-    @contextmanager
-    def _reading_for(self, unit: str) -> Iterator[tuple[sa.Connection, Posting]]:
-        """The site notes that a unit is in use before telling it anything."""
-        while True:
-            with self._site.database.reading() as connection:
-                if (posting := posting_of(connection, unit)).in_use:
-                    yield connection, posting
-                    return
-            self._site.units.put_to_use(unit)
-
-    def _loaded(self, connection: sa.Connection, posting: Posting, generation: int | None) -> _Door:
-        """The door as of that generation; with None, as last loaded."""
-        place = _place(posting)
-        with self._lock:
-            door = self._doors.get(place.id)
-            if door is None or generation not in (None, door.generation):
-                parcels = self._site.rosters.parcels(connection, place, self._false_accept_rate)
-                if door is None or door.parcels.index != parcels.index:
-                    door = self._doors[place.id] = _Door(parcels, 0)
-                door.generation = read_state(connection).generation
-            door.used_s = time.monotonic()
-            return door
+    def _submit(self, unit: str, submit: Submit) -> Done:
+        gallery = self._site.gallery
+        lookalikes = Lookalikes(gallery)
+        if self._clerk:
+            lookalikes = SearchedLookalikes(gallery, self._mirror.refresh().population.matcher)
+        self._site.enrolments.submit(unit, submit, lookalikes)
+        return Done()
 
 
-def _place(posting: Posting) -> Named:
-    if posting.door_id is None or posting.door is None:
+def _posting(view: View, unit: str) -> Posting:
+    if (posting := view.postings.get(unit)) is None:
+        raise LinkError("unit_not_admitted", f"no unit named {unit!r} is admitted")
+    return posting
+
+
+def _door(view: View, posting: Posting) -> Door:
+    if posting.door_id is None:
         raise LinkError(
             "unit_has_no_door", f"give unit {posting.name!r} a door with `stridegate doors assign`"
         )
-    return Named(posting.door_id, posting.door)
+    if (door := view.population.doors.get(posting.door_id)) is None:
+        raise LinkError("matcher_behind", f"unit {posting.name!r} is being moved")
+    return door
+
+
+def _unavailable() -> LinkError:
+    return LinkError("site_unavailable", "this matcher cannot read the database")

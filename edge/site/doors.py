@@ -9,7 +9,7 @@ from edge.site.errors import SiteError
 from edge.site.log.book import Logbook
 from edge.site.lookup import door_named, find, find_or_add, group_named, person_named
 from edge.site.records import DoorRecord, GroupRecord
-from edge.site.schema import doors, groups, memberships, people, units
+from edge.site.schema import doors, grants, groups, memberships, people, units
 from edge.site.state import mark_changed
 
 
@@ -32,9 +32,10 @@ class Doors:
             serving = sa.select(units.c.name).filter_by(door_id=found.id, revoked_at=None)
             if unit := connection.scalar(serving):
                 raise SiteError(f"unit {unit!r} is at {found.name}; assign or revoke it first")
+            granted = sa.select(grants.c.person_id).filter_by(door_id=found.id, group_id=None)
+            mark_changed(connection, connection.scalars(granted).all())
             connection.execute(doors.delete().filter_by(id=found.id))
             self._log.note(connection, "door_removed", door=found.name)
-            mark_changed(connection)
 
     def records(self) -> list[DoorRecord]:
         serving = (units.c.door_id == doors.c.id) & units.c.revoked_at.is_(None)
@@ -55,30 +56,33 @@ class Groups:
             found = find_or_add(connection, groups, group)
             if is_new:
                 self._log.note(connection, "group_added", detail=found.name)
-            for person in (person_named(connection, member) for member in members):
+            named = [person_named(connection, member) for member in members]
+            for person in named:
                 row = {"group_id": found.id, "person_id": person.id}
                 if not connection.execute(memberships.select().filter_by(**row)).first():
                     connection.execute(memberships.insert().values(row))
                     self._log.note(connection, "joined_group", person, detail=found.name)
-            mark_changed(connection)
+            mark_changed(connection, [person.id for person in named])
 
     def take_out(self, group: str, members: Sequence[str]) -> None:
         with self._database.writing() as connection:
             found = group_named(connection, group)
-            for person in dict.fromkeys(person_named(connection, member) for member in members):
+            named = dict.fromkeys(person_named(connection, member) for member in members)
+            for person in named:
                 leaving = memberships.delete().filter_by(group_id=found.id, person_id=person.id)
                 if not connection.execute(leaving).rowcount:
                     raise SiteError(f"{person.name} is not in {found.name}")
                 self._log.note(connection, "left_group", person, detail=found.name)
-            mark_changed(connection)
+            mark_changed(connection, [person.id for person in named])
 
     def delete(self, group: str) -> None:
         """With its rights."""
         with self._database.writing() as connection:
             found = group_named(connection, group)
+            members = sa.select(memberships.c.person_id).filter_by(group_id=found.id)
+            mark_changed(connection, connection.scalars(members).all())
             connection.execute(groups.delete().filter_by(id=found.id))
             self._log.note(connection, "group_deleted", detail=found.name)
-            mark_changed(connection)
 
     def records(self) -> list[GroupRecord]:
         joined = groups.outerjoin(memberships).outerjoin(people)

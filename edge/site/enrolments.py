@@ -11,7 +11,6 @@ import sqlalchemy as sa
 from edge.link.messages import LinkError, OpenEnrolment, Submit
 from edge.site.database import Database
 from edge.site.errors import DuplicateFaceError, SiteError
-from edge.site.gallery import Gallery
 from edge.site.log.book import Logbook
 from edge.site.lookalikes import Lookalikes
 from edge.site.lookup import Named, door_named
@@ -32,10 +31,9 @@ class Progress(msgspec.Struct, frozen=True):
 
 
 class Enrolments:
-    def __init__(self, database: Database, people: People, gallery: Gallery, log: Logbook) -> None:
+    def __init__(self, database: Database, people: People, log: Logbook) -> None:
         self._database = database
         self._people = people
-        self._gallery = gallery
         self._log = log
 
     def at_door(
@@ -76,7 +74,7 @@ class Enrolments:
                 connection.execute(door_enrolments.delete().filter_by(id=number))
                 self._log.note(connection, ending, door=place.name)
 
-    def submit(self, unit: str, submitted: Submit) -> None:
+    def submit(self, unit: str, submitted: Submit, lookalikes: Lookalikes) -> None:
         with self._database.writing() as connection:
             posting = posting_of(connection, unit)
             row = _live(connection, posting.door_id)
@@ -96,7 +94,7 @@ class Enrolments:
                         submitted.templates,
                         row.consent,
                         row.override,
-                        Lookalikes(self._gallery),  # a service keeps no faces that may be erased
+                        lookalikes,
                         row.operator,
                         posting.door,
                     )
@@ -150,9 +148,10 @@ def lapsed() -> sa.ColumnElement[bool]:
     return ~door_enrolments.c.expires_at.between(now, now + 2 * LEASE_S)
 
 
-def open_at(connection: sa.Connection, door_id: int) -> OpenEnrolment | None:
-    row = _live(connection, door_id)
-    return OpenEnrolment(row.id, row.name) if row and row.needs != "[]" else None
+def open_enrolments(connection: sa.Connection) -> dict[int, OpenEnrolment]:
+    """By door."""
+    rows = connection.execute(door_enrolments.select().filter_by(refusal=None).where(~lapsed()))
+    return {row.door_id: OpenEnrolment(row.id, row.name) for row in rows if row.needs != "[]"}
 
 
 def _live(connection: sa.Connection, door_id: int | None) -> sa.Row[Any] | None:

@@ -12,6 +12,7 @@ from edge.matcher.schemes import decode
 from edge.matcher.search import Matcher
 from edge.query import Query
 from edge.site.gallery import Gallery
+from edge.site.lookup import find
 from edge.site.schema import people, templates
 from edge.site.state import read_state
 from edge.template import Template
@@ -64,19 +65,26 @@ class Lookalikes:
         faces = [(t, v) for t in samples if t.modality == "face" and (v := _vector(t)) is not None]
         if not faces:
             return None
-        self._catch_up(connection)
         extractors = {face.extractor for face, _ in faces}
         fits = [
             Calibration.from_bytes(b) for b in self._gallery.calibrations(connection, extractors)
         ]
         for face, vector in faces:
-            known = self._faces[face.extractor]
-            for other in known.nearest(vector, but=person_id):
+            others, known = self._nearest(connection, face, vector, person_id)
+            for other in others:
                 theirs = people.c.id == other, templates.c.extractor == face.extractor
                 matcher = Matcher(self._gallery.samples(connection, *theirs), fits)
-                if name := matcher.answer(Query((face,), rate_share=1 / len(known.people))).person:
+                if name := matcher.answer(Query((face,), rate_share=1 / known)).person:
                     return name
         return None
+
+    def _nearest(
+        self, connection: sa.Connection, face: Template, vector: NDArray[np.float32], but: int
+    ) -> tuple[list[int], int]:
+        """And how many people have such a face."""
+        self._catch_up(connection)
+        known = self._faces[face.extractor]
+        return known.nearest(vector, but), len(known.people)
 
     def _catch_up(self, connection: sa.Connection) -> None:
         if (erased_in := read_state(connection).erased_in) != self._erased_in:
@@ -86,6 +94,23 @@ class Lookalikes:
             if (vector := _vector(self._gallery.template_of(row))) is not None:
                 self._faces[row.extractor].add(row.person_id, vector)
             self._read_through = row.id
+
+
+class SearchedLookalikes(Lookalikes):
+    """For a service, whose matcher holds every face already."""
+
+    def __init__(self, gallery: Gallery, matcher: Matcher) -> None:
+        super().__init__(gallery)
+        self._matcher = matcher
+
+    def _nearest(
+        self, connection: sa.Connection, face: Template, vector: NDArray[np.float32], but: int
+    ) -> tuple[list[int], int]:
+        candidates = self._matcher.identify([face], _SHORT_LIST + 1).candidates
+        found = (find(connection, people, candidate.person) for candidate in candidates)
+        owners = sa.select(sa.func.count(templates.c.person_id.distinct()))
+        known = connection.scalar(owners.where(templates.c.extractor == face.extractor))
+        return [person.id for person in found if person and person.id != but], known or 1
 
 
 def _vector(face: Template) -> NDArray[np.float32] | None:

@@ -1,13 +1,13 @@
 """What a door needs, cut into parcels that are named by their content.
 
-A unit fetches only the parcels that it lacks, and drops those that the index no longer lists. So it
-comes into step from any state: after a restore of the site, or a move to another door, as well.
+An index lists calibrations and shelves, and a shelf lists people. A unit fetches only the parcels
+that it lacks, and drops those that are no longer listed. So it comes into step from any state: with
+another matcher, after a restore of the site, or at another door.
 """
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Self
 
 import msgspec
 
@@ -19,8 +19,11 @@ from edge.query import Query
 from edge.site.names import name_key
 from edge.template import Template
 
+DIGEST_BYTES = 16
+NOT_ENROLLED = Outcome("unknown", None, "not_enrolled")
 
-class Member(msgspec.Struct, frozen=True):
+
+class Member(msgspec.Struct, frozen=True, gc=False):
     holder: Holder
     templates: tuple[Template, ...]
 
@@ -29,76 +32,88 @@ class Index(msgspec.Struct, frozen=True):
     door: str
     time_zone: str
     false_accept_rate: float | None
-    members: tuple[bytes, ...]  # digests, as are the calibrations
-    calibrations: tuple[bytes, ...]
+    calibrations: tuple[bytes, ...]  # digests, as are the shelves
+    shelves: tuple[bytes, ...]  # each is its members' digests, end to end
+    partial: bool  # the door has more people than these
 
 
 def digest_of(parcel: bytes) -> bytes:
-    return hashlib.sha256(parcel).digest()[:16]
+    return hashlib.sha256(parcel).digest()[:DIGEST_BYTES]
 
 
-def listed_in(index: bytes) -> tuple[bytes, ...]:
-    listed = msgspec.msgpack.decode(index, type=Index)
-    return listed.members + listed.calibrations
+def page_of(fetch: Fetch, parcel_named: Callable[[bytes], bytes | None]) -> Page:
+    pieces: list[bytes] = []
+    room, offset = MAX_PARCEL_PAGE_BYTES, fetch.offset
+    for digest in fetch.digests:
+        if (parcel := parcel_named(digest)) is None or not room:
+            break
+        pieces.append(parcel[offset : offset + room])
+        if offset + room < len(parcel):
+            return Page(tuple(pieces), cut=True)
+        room, offset = room - len(pieces[-1]), 0
+    return Page(tuple(pieces), cut=False)
 
 
 @dataclass(frozen=True)
 class DoorParcels:
-    """The site and the unit both decide from this, so they cannot disagree."""
+    """What is asked of it raises KeyError while a parcel that it needs is missing."""
 
     index: bytes  # its digest
     parcels: Mapping[bytes, bytes]  # by digest
 
-    @classmethod
-    def pack(
-        cls,
-        door: str,
-        time_zone: str,
-        false_accept_rate: float | None,
-        members: Iterable[Member],
-        calibrations: Iterable[bytes],
-    ) -> Self:
-        people = {digest_of(parcel): parcel for parcel in map(msgspec.msgpack.encode, members)}
-        fits = {digest_of(parcel): parcel for parcel in calibrations}
-        listed = Index(door, time_zone, false_accept_rate, tuple(people), tuple(fits))
-        index = msgspec.msgpack.encode(listed)
-        return cls(digest_of(index), {digest_of(index): index, **people, **fits})
+    def head(self) -> Index:
+        return msgspec.msgpack.decode(self.parcels[self.index], type=Index)
 
-    def page(self, fetch: Fetch) -> Page:
-        pieces: list[bytes] = []
-        room, offset = MAX_PARCEL_PAGE_BYTES, fetch.offset
-        for digest in fetch.digests:
-            if (parcel := self.parcels.get(digest)) is None or not room:
-                break
-            pieces.append(parcel[offset : offset + room])
-            if offset + room < len(parcel):
-                return Page(tuple(pieces), cut=True)
-            room, offset = room - len(pieces[-1]), 0
-        return Page(tuple(pieces), cut=False)
+    def members(self) -> list[bytes]:
+        listed = b"".join(self.parcels[shelf] for shelf in self.head().shelves)
+        return [listed[at : at + DIGEST_BYTES] for at in range(0, len(listed), DIGEST_BYTES)]
 
-    def open(self) -> "DoorPeople":
-        """Slow: it builds a matcher."""
-        index = msgspec.msgpack.decode(self.parcels[self.index], type=Index)
-        members = [msgspec.msgpack.decode(self.parcels[d], type=Member) for d in index.members]
-        matcher = Matcher(
-            [(member.holder.person, t) for member in members for t in member.templates],
-            [Calibration.from_bytes(self.parcels[digest]) for digest in index.calibrations],
-            index.false_accept_rate,
-        )
-        holders = tuple(member.holder for member in members)
-        return DoorPeople(Roster(index.door, index.time_zone, holders), matcher)
+    def trimmed(self) -> "DoorParcels":
+        """Without what the index does not lead to."""
+        head = self.head()
+        wanted = (self.index, *head.calibrations, *head.shelves, *self.members())
+        return DoorParcels(self.index, {digest: self.parcels[digest] for digest in wanted})
 
 
 class DoorPeople:
-    def __init__(self, roster: Roster, matcher: Matcher) -> None:
-        self.roster = roster
-        self._matcher = matcher
-        self._names = {name_key(holder.person): holder.person for holder in roster.holders}
+    """A unit's own matcher. It takes over that of `before`, and changes only what differs."""
+
+    def __init__(self, door: DoorParcels, before: "DoorPeople | None" = None) -> None:
+        head = door.head()
+        self.partial = head.partial
+        self._setup = head.calibrations, head.false_accept_rate
+        held = before._held if before and before._setup == self._setup else {}
+        wanted = door.members()
+        new = {
+            digest: msgspec.msgpack.decode(door.parcels[digest], type=Member)
+            for digest in wanted
+            if digest not in held
+        }
+        self._held: dict[bytes, tuple[str, Holder]] = {
+            d: held.get(d) or (name_key(new[d].holder.person), new[d].holder) for d in wanted
+        }
+        self._holders = dict(self._held.values())
+        in_order = tuple(self._holders[key] for key in sorted(self._holders))
+        self.roster = Roster(head.door, head.time_zone, in_order)
+        if before and len(new) < len(wanted) / 2:
+            self._matcher: Matcher = before._matcher
+            gone = {held[digest][1].person for digest in held.keys() - self._held.keys()}
+            for person in gone - {member.holder.person for member in new.values()}:
+                self._matcher.remove(person)
+            for member in new.values():
+                self._matcher.put(member.holder.person, member.templates)
+        else:
+            members = (msgspec.msgpack.decode(door.parcels[d], type=Member) for d in wanted)
+            self._matcher = Matcher(
+                [(member.holder.person, t) for member in members for t in member.templates],
+                [Calibration.from_bytes(door.parcels[digest]) for digest in head.calibrations],
+                head.false_accept_rate,
+            )
 
     def answer(self, query: Query) -> Outcome:
         if query.claimed is not None:
-            if (name := self._names.get(name_key(query.claimed))) is None:
-                return Outcome("unknown", None, "not_enrolled")
-            query = msgspec.structs.replace(query, claimed=name)
+            if (holder := self._holders.get(name_key(query.claimed))) is None:
+                return NOT_ENROLLED
+            query = msgspec.structs.replace(query, claimed=holder.person)
         verdict = self._matcher.answer(query)
         return Outcome(verdict.decision, verdict.person, verdict.reason)

@@ -1,8 +1,6 @@
 """Who may use which door, and when. Being enrolled gives no right."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import date
 
 import sqlalchemy as sa
@@ -36,18 +34,19 @@ class Rights:
         """To the person or the group of that name, in place of its earlier right to the door."""
         parse_schedule(schedule)
         schedule = " ".join(schedule.split())
-        with self._changing() as connection:
+        with self._database.writing() as connection:
             place = door_named(connection, door)
             row, person, group_name = _grantee(connection, name, group)
             connection.execute(grants.delete().filter_by(door_id=place.id, **row))
             connection.execute(grants.insert().values(door_id=place.id, schedule=schedule, **row))
             detail = f"{group_name}: {schedule}" if group else schedule
             self._log.note(connection, "right_granted", person, door=place.name, detail=detail)
+            mark_changed(connection, [person.id] if person else ())
         return Grant(place.name, schedule, person.name if person else None, group_name)
 
     def withdraw(self, name: str, door: str | None = None, *, group: bool = False) -> str:
         """Returns the door's name. A person keeps the rights of their groups."""
-        with self._changing() as connection:
+        with self._database.writing() as connection:
             place = door_named(connection, door)
             row, person, group_name = _grantee(connection, name, group)
             if not connection.execute(grants.delete().filter_by(door_id=place.id, **row)).rowcount:
@@ -55,6 +54,7 @@ class Rights:
             self._log.note(
                 connection, "right_withdrawn", person, door=place.name, detail=group_name
             )
+            mark_changed(connection, [person.id] if person else ())
         return place.name
 
     def grants(self) -> list[Grant]:
@@ -83,20 +83,22 @@ class Rights:
     def add_badge(self, person: str, card: int) -> None:
         if not 0 <= card < CARD_LIMIT:
             raise SiteError(f"card {card} does not fit in 64 bits")
-        with self._changing() as connection:
+        with self._database.writing() as connection:
             owner, holder = person_named(connection, person), _holder(connection, card)
             if holder is None:
                 connection.execute(badges.insert().values(person_id=owner.id, card=str(card)))
                 self._log.note(connection, "badge_added", owner, card=card)
+                mark_changed(connection, [owner.id])
             elif holder != owner:
                 raise SiteError(f"card {card} belongs to {holder.name}; remove it first")
 
     def remove_badge(self, card: int) -> Badge:
-        with self._changing() as connection:
+        with self._database.writing() as connection:
             if (holder := _holder(connection, card)) is None:
                 raise NotFoundError(f"card {card} belongs to nobody")
             connection.execute(badges.delete().filter_by(card=str(card)))
             self._log.note(connection, "badge_removed", holder, card=card)
+            mark_changed(connection, [holder.id])
         return Badge(card, holder.name)
 
     def badges(self) -> list[Badge]:
@@ -106,16 +108,11 @@ class Rights:
             return [Badge(int(card), name) for card, name in rows]
 
     def _set(self, person: str, reason: str, detail: str | None = None, **values: object) -> None:
-        with self._changing() as connection:
+        with self._database.writing() as connection:
             found = person_named(connection, person)
             connection.execute(people.update().filter_by(id=found.id).values(**values))
             self._log.note(connection, reason, found, detail=detail)
-
-    @contextmanager
-    def _changing(self) -> Iterator[sa.Connection]:
-        with self._database.writing() as connection:
-            yield connection
-            mark_changed(connection)
+            mark_changed(connection, [found.id])
 
 
 def access_of(connection: sa.Connection, person_id: int) -> Access:

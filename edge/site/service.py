@@ -1,28 +1,44 @@
 """The matcher service: the site's desk behind the link."""
 
+import gc
+import logging
+import sys
 import threading
-from contextlib import closing, suppress
+from contextlib import closing
 
 from edge.link.server import LinkServer
 from edge.link.sockets import Address
+from edge.site.clerk import Clerk
 from edge.site.desk import Desk
+from edge.site.mirror import Mirror
 from edge.site.store import Site
 from hal.errors import StridegateError
 
-POLL_S = 0.2
+POLL_S = 0.2  # of the database
+_SHUTDOWN_S = 0.5
+# A request gives up the interpreter a dozen times, and each time waits this long for a busy thread.
+_SWITCH_INTERVAL_S = 0.0002
+
+log = logging.getLogger(__name__)
 
 
 class MatcherService:
-    """Listens from construction on."""
+    """Loads the site, and listens from then on."""
 
     def __init__(
         self, site: Site, address: Address, false_accept_rate: float | None = None
     ) -> None:
         self._site = site
-        self._desk = Desk(site, false_accept_rate)
         site.units.admit_local(site.folder.unit_keys().public)
         keys = site.folder.matcher_keys()
-        self._server = LinkServer(address, keys, site.units.name_of, self._desk.answer)
+        gc.disable()  # it would visit everybody many times over while they load
+        try:
+            self._mirror = Mirror(site, false_accept_rate)
+        finally:
+            gc.enable()
+        self._clerk = Clerk()
+        desk = Desk(site, self._mirror, self._clerk)
+        self._server = LinkServer(address, keys, desk.unit_named, desk.answer)
         self.public_key = keys.public
         self.address = self._server.address  # with the port that was chosen, if 0 was asked for
         self.traffic = self._server.traffic
@@ -30,14 +46,33 @@ class MatcherService:
     @property
     def site_age_s(self) -> float:
         """Since the database was last read."""
-        return 0.0
+        return self._mirror.view.age_s
 
     def run(self, stop: threading.Event) -> None:
         """Serves until `stop` is set, then closes the link."""
-        with closing(self._server), self._site.upkeep.running():
-            while not stop.is_set():
-                self._server.poll(POLL_S)
-                with suppress(
-                    StridegateError
-                ):  # a database fault is named when it refuses a request
-                    self._desk.drop_outdated()
+        sys.setswitchinterval(_SWITCH_INTERVAL_S)
+        over = threading.Event()
+        feed = threading.Thread(target=self._follow, args=[over], name="feed", daemon=True)
+        feed.start()
+        try:
+            with closing(self._clerk), closing(self._server), self._site.upkeep.running():
+                while not stop.is_set():
+                    self._server.poll()
+        finally:
+            over.set()
+            feed.join(_SHUTDOWN_S)
+
+    def _follow(self, over: threading.Event) -> None:
+        failing = False
+        while not over.wait(POLL_S):
+            try:
+                self._mirror.refresh()
+            except Exception as error:
+                if not failing:
+                    unforeseen = not isinstance(error, StridegateError)
+                    log.warning("answering from memory: %s", error, exc_info=unforeseen)
+                failing = True
+            else:
+                if failing:
+                    log.info("the database can be read again")
+                failing = False

@@ -1,6 +1,8 @@
 """The one row that describes the whole site, and the settings in it."""
 
+import secrets
 import zoneinfo
+from collections.abc import Iterable
 from typing import Annotated, NamedTuple
 
 import msgspec
@@ -8,7 +10,9 @@ import sqlalchemy as sa
 from msgspec import Meta
 
 from edge.site.errors import SiteError
-from edge.site.schema import site_state
+from edge.site.schema import changes, site_state
+
+KEPT_CHANGES = 10_000  # a matcher that is further behind loads everybody afresh
 
 
 class Settings(msgspec.Struct, frozen=True):
@@ -41,10 +45,18 @@ def write_settings(connection: sa.Connection, settings: Settings) -> None:
     connection.execute(site_state.update().values(settings=msgspec.json.encode(settings).decode()))
 
 
-def mark_changed(connection: sa.Connection) -> int:
-    """Tells matchers and units to look again. Returns the new generation."""
+def mark_changed(connection: sa.Connection, people: Iterable[int] | None = None) -> int:
+    """Tells matchers to read these people again, or else everybody. Returns the new generation.
+
+    Doors, the rights of groups, calibrations and settings are read again at every change.
+    """
     connection.execute(site_state.update().values(generation=site_state.c.generation + 1))
-    return int(connection.scalars(sa.select(site_state.c.generation)).one())
+    generation = int(connection.scalars(sa.select(site_state.c.generation)).one())
+    connection.execute(changes.delete().where(changes.c.generation < generation - KEPT_CHANGES))
+    ids = None if people is None else msgspec.json.encode(list(people)).decode()
+    row = {"generation": generation, "token": secrets.randbits(62), "people": ids}
+    connection.execute(changes.insert(), row)
+    return generation
 
 
 def parse_time_zone(text: str) -> str:

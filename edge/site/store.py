@@ -18,9 +18,9 @@ from edge.site.erasure import Eraser
 from edge.site.folder import SiteFolder
 from edge.site.gallery import Gallery
 from edge.site.incidents import Incidents
+from edge.site.invitations import Invitations
 from edge.site.keyring import SiteVault, new_keyring, wrapped
 from edge.site.ledger import LedgerFile
-from edge.site.invitations import Invitations
 from edge.site.log.chain import Chain, Ends
 from edge.site.log.reading import LogReader
 from edge.site.operators import Operators, SharedLogbook, Tokens

@@ -20,6 +20,12 @@ LOCAL_UNIT = "local"
 
 _ADMITTED = units.c.revoked_at.is_(None)
 _WITH_DOORS = sa.select(units, doors.c.name.label("door")).outerjoin(doors)
+_POSTINGS = (
+    sa.select(*units.c["public_key", "id", "name", "door_id"], doors.c.name)
+    .add_columns(units.c.in_use, units.c.erasure_due)
+    .outerjoin_from(units, doors)
+    .where(_ADMITTED)
+)
 
 
 class Posting(NamedTuple):
@@ -43,22 +49,26 @@ class Units:
 
         Returns its door, which is added if new, and by default has the unit's name.
         """
+        with self._database.writing() as connection:
+            return self.admit_within(connection, unit, public_key, door)
+
+    def admit_within(
+        self, connection: sa.Connection, unit: str, public_key: str, door: str | None
+    ) -> str | None:
         name, key = tidy_name(unit), parse_public_key(public_key)
         same_name, same_key = units.c.name_key == name_key(name), units.c.public_key == key
-        with self._database.writing() as connection:
-            for row in connection.execute(_WITH_DOORS.where(_ADMITTED, same_name | same_key)):
-                same_door = door is None or name_key(door) == name_key(row.door or "")
-                if (row.name_key, row.public_key) != (name_key(name), key):
-                    raise SiteError(
-                        f"unit {row.name!r} is admitted with the key {row.public_key}; "
-                        "revoke it first"
-                    )
-                if not same_door:
-                    raise SiteError(f"move unit {row.name!r} with `stridegate doors assign`")
-                return row.door and str(row.door)
-            place = find_or_add(connection, doors, name if door is None else door)
-            _insert(connection, name, key, place.id)
-            self._log.note(connection, "unit_admitted", door=place.name, detail=f"{name} {key}")
+        for row in connection.execute(_WITH_DOORS.where(_ADMITTED, same_name | same_key)):
+            same_door = door is None or name_key(door) == name_key(row.door or "")
+            if (row.name_key, row.public_key) != (name_key(name), key):
+                raise SiteError(
+                    f"unit {row.name!r} is admitted with the key {row.public_key}; revoke it first"
+                )
+            if not same_door:
+                raise SiteError(f"move unit {row.name!r} with `stridegate doors assign`")
+            return row.door and str(row.door)
+        place = find_or_add(connection, doors, name if door is None else door)
+        _insert(connection, name, key, place.id)
+        self._log.note(connection, "unit_admitted", door=place.name, detail=f"{name} {key}")
         return place.name
 
     def admit_local(self, public_key: str) -> None:
@@ -81,13 +91,6 @@ class Units:
             found, place = _posting(connection, unit), door_named(connection, door)
             _update(connection, found, door_id=place.id)
             self._log.note(connection, "unit_assigned", door=place.name, detail=found.name)
-
-    def name_of(self, public_key: str) -> str | None:
-        """None unless the key is admitted now."""
-        with self._database.reading() as connection:
-            query = sa.select(units.c.name).filter_by(public_key=public_key).where(_ADMITTED)
-            name: str | None = connection.scalar(query)
-        return name
 
     def put_to_use(self, unit: str) -> None:
         """On first contact. The local unit, which nobody paired, takes the site's only door."""
@@ -133,6 +136,12 @@ class Units:
             time.sleep(0.1)
 
 
+def read_postings(connection: sa.Connection, only_key: str | None) -> dict[str, Posting]:
+    """Of the units that are admitted, by public key."""
+    query = _POSTINGS if only_key is None else _POSTINGS.where(units.c.public_key == only_key)
+    return {key: Posting(*rest) for key, *rest in connection.execute(query).all()}
+
+
 def posting_of(connection: sa.Connection, unit: str) -> Posting:
     """For a unit's own request."""
     try:
@@ -142,10 +151,10 @@ def posting_of(connection: sa.Connection, unit: str) -> Posting:
 
 
 def _posting(connection: sa.Connection, unit: str) -> Posting:
-    query = _WITH_DOORS.where(units.c.name_key == name_key(unit), _ADMITTED)
+    query = _POSTINGS.where(units.c.name_key == name_key(unit))
     if (row := connection.execute(query).first()) is None:
         raise NotFoundError(f"no unit named {unit!r} is admitted")
-    return Posting(row.id, row.name, row.door_id, row.door, row.in_use, row.erasure_due)
+    return Posting(*row[1:])
 
 
 def _update(connection: sa.Connection, unit: Posting, **values: object) -> None:

@@ -1,6 +1,6 @@
 """What a door service talks to: its people, verdicts on them, the time, and the log.
 
-    authority = embedded_authority(folder)  # or central_authority(folder, address, matcher_key)
+    authority = embedded_authority(folder)  # or central_authority(folder, addresses, matcher_key)
     with closing(authority):
         roster = authority.roster()  # a Roster, or the reason that there is none to trust
         verdict = authority.answer(Query(templates, claimed="Ada"), time.monotonic() + 0.5)
@@ -31,6 +31,13 @@ class Authority(Protocol):
 
         A string is the reason that nobody may be let in: `no_copy`, `copy_too_old`,
         `clock_untrusted`, `unit_not_admitted` or `unit_has_no_door`.
+        """
+
+    def look_up(self, card: int, deadline_s: float) -> None:
+        """Call it before judging a badge by `roster`.
+
+        At a door with more people than a copy holds, it asks a matcher and adds the card's owner to
+        the roster, as `answer` does with whoever it matches. Elsewhere it returns at once.
         """
 
     def now(self) -> datetime | None:

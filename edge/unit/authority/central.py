@@ -7,7 +7,18 @@ from contextlib import suppress
 
 from edge.link.client import CancelledError, LinkClient
 from edge.link.keys import KeyPair
-from edge.link.messages import STALE_S, AnswerT, Ask, Health, LinkError, LookUp, Ping, Question, Status, Write
+from edge.link.messages import (
+    STALE_S,
+    AnswerT,
+    Ask,
+    Health,
+    LinkError,
+    LookUp,
+    Ping,
+    Question,
+    Status,
+    Write,
+)
 from edge.link.sockets import Address
 from edge.site.folder import SiteFolder
 from edge.site.space import Reserve

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from edge.site.parcels import DoorParcels, digest_of, listed_in
+from edge.site.parcels import DoorParcels, digest_of
 from edge.site.vault import Vault
 from edge.unit.authority.timekeeping import Mark
 from hal.errors import StridegateError
@@ -39,8 +39,7 @@ class CopyFile:
                 held = {name: self._vault.decrypt(data, self._label) for name, data in rows}
             head = msgspec.msgpack.decode(held.pop(_HEAD), type=_Head)
             parcels = {digest_of(parcel): parcel for parcel in held.values()}
-            wanted = (head.index, *listed_in(parcels[head.index]))
-            return DoorParcels(head.index, {d: parcels[d] for d in wanted}), head.mark
+            return DoorParcels(head.index, parcels).trimmed(), head.mark
         except (
             sqlite3.Error,
             OSError,

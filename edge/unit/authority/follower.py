@@ -4,21 +4,38 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from edge.access.events import DoorEvent
 from edge.access.roster import Roster
-from edge.link.messages import MAX_TEMPLATES, Done, LinkError, OpenEnrolment, Report, Submit
+from edge.link.messages import (
+    MAX_SITE_AGE_S,
+    MAX_TEMPLATES,
+    Ask,
+    Bearer,
+    Done,
+    Health,
+    LinkError,
+    LookUp,
+    OpenEnrolment,
+    Outcome,
+    Report,
+    Submit,
+)
 from edge.query import Query
 from edge.site.space import Reserve
+from edge.site.spelling import CARD_LIMIT
 from edge.template import Template
 from edge.unit.authority.event_queue import EventQueue
 from edge.unit.authority.line import Line
 from edge.unit.authority.replica import Replica
+from edge.unit.authority.visitors import Visitors
 from edge.verdict import Verdict
 from hal.errors import StridegateError
 
-DEFAULT_MAX_AGE_S = 72 * 3600.0  # a long weekend
+DEFAULT_MAX_AGE_S = MAX_SITE_AGE_S
+ASK_PATIENCE_S = 0.03  # then a unit whose copy is whole decides for itself
 SYNC_INTERVAL_S = 0.4
 NEARLY_FULL = 0.5  # of the queue
 _ENROLMENT_HEARD_S = 5.0  # an enrolment is over when the site has not spoken of it for this long
@@ -35,6 +52,7 @@ class Follower:
         self._replica = replica
         self._queue = queue
         self._disk = disk
+        self._visitors = Visitors()
         self._own_alarms: frozenset[str] = frozenset()
         self._site_alarms: frozenset[str] = frozenset()
         self._enrolment: tuple[OpenEnrolment | None, float] = None, 0.0
@@ -52,7 +70,18 @@ class Follower:
 
     def roster(self) -> Roster | str:
         people = self._replica.people()
-        return people if isinstance(people, str) else people.roster
+        return people if isinstance(people, str) else self._visitors.joined_to(people.roster)
+
+    def look_up(self, card: int, deadline_s: float) -> None:
+        self._visitors.forget(card)
+        people = self._replica.people()
+        if isinstance(people, str) or not people.partial or not 0 <= card < CARD_LIMIT:
+            return
+        question = LookUp(card, self._replica.age_s())
+        with suppress(LinkError):
+            bearer = self._line.ask(question, Bearer, deadline_s - time.monotonic())
+            if bearer and bearer.holder:
+                self._visitors.add(bearer.holder)
 
     def now(self) -> datetime | None:
         time_s = self._replica.time_s()
@@ -64,7 +93,18 @@ class Follower:
     def answer(self, query: Query, deadline_s: float) -> Verdict:
         if isinstance(people := self._replica.people(), str):
             return Verdict("unknown", None, people)
-        outcome = self._line.ask(query, deadline_s) or people.answer(query)
+        # Some of the time is kept back to decide here.
+        left_s = deadline_s - time.monotonic()
+        patience_s = 0.8 * left_s if people.partial else min(ASK_PATIENCE_S, left_s / 2)
+        outcome = None
+        if len(query.templates) <= MAX_TEMPLATES:
+            try:
+                outcome = self._line.ask(Ask(query, self._replica.age_s()), Outcome, patience_s)
+            except LinkError as error:
+                return Verdict("unknown", None, error.reason)
+        outcome = outcome or people.answer(query)
+        if outcome.holder and people.partial:
+            self._visitors.add(outcome.holder)
         if time.monotonic() >= deadline_s:
             return Verdict("unknown", None, "verdict_expired")
         return Verdict(outcome.decision, outcome.person, outcome.reason)
@@ -101,6 +141,7 @@ class Follower:
             if time.monotonic() >= sync_at_s:
                 sync_at_s, sending = time.monotonic() + SYNC_INTERVAL_S, True
                 self._attempt(self._follow)
+                self._attempt(self._keep_ready)
                 self._attempt(self._look_after_storage)
             if sending and len(self._queue):
                 sending = self._attempt(self._send)
@@ -137,10 +178,20 @@ class Follower:
         if status.erasure is None:
             self._erasure = None
         elif status.erasure != erasure:
+            self._visitors.forget()
             self._replica.keep(scrub=True)
             self._erasure = status.erasure, self._queue.next_position
         self._replica.keep()
-        self._line.keep_ready()
+
+    def _keep_ready(self) -> None:
+        people = self._replica.people()
+        copy = (
+            (people, 0, False)
+            if isinstance(people, str)
+            else ("ready", len(people.roster.holders), people.partial)
+        )
+        alarms = tuple(sorted(self._own_alarms))
+        self._line.keep_ready(Health(*copy, len(self._queue), alarms))
 
     def _send(self) -> None:
         if events := self._queue.oldest():

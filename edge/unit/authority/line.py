@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from edge.link.messages import MAX_DIGESTS, AnswerT, Fetch, Outcome, Page, Question
-from edge.query import Query
+from edge.link.messages import MAX_DIGESTS, AnswerT, Ask, Fetch, Health, LookUp, Page, Question
 from edge.site.parcels import digest_of
 
 
@@ -12,10 +11,12 @@ class Line(Protocol):
     def exchange(self, question: Question, expected: type[AnswerT]) -> AnswerT:
         """From any thread. Raises StridegateError."""
 
-    def ask(self, query: Query, deadline_s: float) -> Outcome | None:
-        """None, and soon, when the unit should decide for itself."""
+    def ask(
+        self, question: Ask | LookUp, expected: type[AnswerT], patience_s: float
+    ) -> AnswerT | None:
+        """None when the unit should decide for itself. Raises LinkError for a revoked unit."""
 
-    def keep_ready(self) -> None:
+    def keep_ready(self, health: Health) -> None:
         """Prepares for `ask`, off the door's thread."""
 
     def close(self) -> None:

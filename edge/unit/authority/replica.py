@@ -1,11 +1,12 @@
 """A unit's copy of its door's people, and whether it can be trusted."""
 
+import math
 import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from edge.link.messages import Status, Sync
-from edge.site.parcels import DoorParcels, DoorPeople, listed_in
+from edge.link.messages import STALE_S, Status, Sync
+from edge.site.parcels import DoorParcels, DoorPeople
 from edge.unit.authority import timekeeping
 from edge.unit.authority.copy_file import CopyFile
 from edge.unit.authority.line import Line, fetch
@@ -34,7 +35,7 @@ class Replica:
         self._save_at_s = 0.0
         if stored := file and file.load():
             with suppress(StridegateError):  # a calibration that only a later release reads
-                self._held = _Held(stored[0], stored[0].open(), stored[1])
+                self._held = _Held(stored[0], DoorPeople(stored[0]), stored[1])
 
     def people(self) -> DoorPeople | str:
         """Or the reason not to trust them."""
@@ -44,31 +45,47 @@ class Replica:
             return "clock_untrusted"
         return held.people if mark.age_s <= self._max_age_s else "copy_too_old"
 
+    def age_s(self) -> float:
+        """Since the site's database was last known to agree with it."""
+        mark = self._mark()
+        return mark.age_s if mark else math.inf
+
     def time_s(self) -> float | None:
-        held = self._held
-        mark = None if isinstance(held, str) else held.mark.advanced(timekeeping.read_clocks())
+        mark = self._mark()
         return mark.time_s if mark else None
 
+    def _mark(self) -> Mark | None:
+        held = self._held
+        return None if isinstance(held, str) else held.mark.advanced(timekeeping.read_clocks())
+
     def follow(self, line: Line, settled: int) -> Status | None:
-        """The site's status, once the copy agrees with it. None if it changed again meanwhile."""
+        """The site's status, once the copy agrees with it. None if it is overtaken."""
         asked = timekeeping.read_clocks()
         status = line.exchange(Sync(settled), Status)
-        mark, held = Mark(asked, status.time_s), self._held
-        if isinstance(held, _Held) and held.door.index == status.index:
-            self._held = replace(held, mark=mark)
+        mark, held = Mark(asked, status.time_s, status.age_s), self._held
+        before = held if isinstance(held, _Held) else None
+        age_s = self.age_s()
+        if before and before.door.index == status.index:
+            if status.age_s > age_s + STALE_S:
+                return None
+            self._held = replace(before, mark=mark)
+        elif status.age_s > age_s:  # a matcher that lags must not undo what another has said
+            return None
         else:
             parcels = self._fetched
-            parcels.update(held.door.parcels if isinstance(held, _Held) else {})
-            if not fetch(line, [status.index], parcels):
-                return None
-            listed = listed_in(parcels[status.index])
-            parcels = self._fetched = {
-                d: parcels[d] for d in (status.index, *listed) if d in parcels
-            }
-            if not fetch(line, listed, parcels):
-                return None
+            parcels.update(before.door.parcels if before else {})
             door = DoorParcels(status.index, parcels)
-            self._held = _Held(door, door.open(), mark)
+            if not (
+                fetch(line, [status.index], parcels)
+                and fetch(line, door.head().shelves + door.head().calibrations, parcels)
+            ):
+                return None
+            wanted = {status.index, *door.head().shelves, *door.head().calibrations}
+            for unwanted in parcels.keys() - wanted.union(members := door.members()):
+                del parcels[unwanted]
+            if not fetch(line, members, parcels):
+                return None
+            self._held = _Held(door, DoorPeople(door, before.people if before else None), mark)
             self._save_at_s = 0.0
         self._fetched = {}
         return status

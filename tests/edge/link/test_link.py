@@ -111,7 +111,7 @@ def fault_of(client, question=None, timeout_s=PATIENCE_S):
 
 def answer_to(raw, *parts):
     raw.send_multipart(parts)
-    return messages.decode(raw.recv_multipart(), Reply).answer
+    return messages.decode(raw.recv(), Reply).answer
 
 
 def test_a_question_arrives_with_its_units_name(running, client):
@@ -185,7 +185,6 @@ def test_bad_messages_are_refused_and_the_server_goes_on(running, dealer):
 
     raw = dealer()
     for parts in (
-        [good, *[bytes(60_000)] * 5],
         [b""],
         [good[:-2]],
         [good[:1] + msgspec.msgpack.encode(asking([["gait", "x", 7, b""]]))],
@@ -236,8 +235,7 @@ def test_nor_is_the_answer_to_a_cancelled_question(running, client):
 def test_no_old_question_reaches_a_matcher_that_comes_back(running, client):
     client.ping(PATIENCE_S)
     running.close()
-    fault_of(client, about("old"), 0.1)
-    assert fault_of(client, about("old"), 0.1).reason == "matcher_unreachable"
+    eventually(lambda: fault_of(client, about("old"), 0.1).reason == "matcher_unreachable")
     with closing(Running(running.address.port)) as again:
         assert client.ask(about("new"), PATIENCE_S).person == "new"
         assert [question.query.claimed for _, question in again.asked] == ["new"]
@@ -249,7 +247,7 @@ def test_a_handshake_refused_while_idle_does_not_cost_the_next_walk(running, cli
     with closing(Running(running.address.port)) as again:
         again.admitted.clear()
         eventually(lambda: again.server.traffic.refused["unit_not_admitted"])
-        eventually(lambda: client._connection[1].poll(0))
+        eventually(lambda: client._channels[0].monitor.poll(0))
         again.admitted[UNIT.public] = "front"
         client.ping(PATIENCE_S)
 
@@ -257,8 +255,9 @@ def test_a_handshake_refused_while_idle_does_not_cost_the_next_walk(running, cli
 class Relay:
     """A cable between a client and a server, which can be listened to or cut without a word."""
 
-    def __init__(self, target):
-        self.heard = b""
+    def __init__(self, target, pause_s=0):
+        self._pause_s = pause_s
+        self.heard = bytearray()
         self.cut = False
         self.server_hung_up = threading.Event()
         self._listener = socket.create_server(("127.0.0.1", 0))
@@ -276,6 +275,7 @@ class Relay:
         with suppress(OSError):
             while data := source.recv(65536):
                 self.heard += data
+                time.sleep(self._pause_s)
                 if not self.cut:
                     sink.sendall(data)
 
@@ -293,6 +293,107 @@ def test_the_wire_is_encrypted_and_heartbeats_find_a_cut_cable(monkeypatch):
             assert relay.server_hung_up.wait(PATIENCE_S)
 
 
+def hang_ups(raw):
+    return raw.get_monitor_socket(zmq.EVENT_DISCONNECTED)
+
+
+def test_revoking_ends_an_idle_connection(running, dealer):
+    raw = dealer()
+    answer_to(raw, messages.encode(Request(1, Ping())))
+    dropped = hang_ups(raw)
+    running.admitted.clear()
+    assert dropped.poll(PATIENCE_S * 1000)
+    raw.disable_monitor()
+
+
+@pytest.mark.parametrize("reading", [True, False])
+def test_a_flooding_unit_is_limited_and_cut_off_while_others_are_served(
+    running, client, dealer, reading
+):
+    flooder = KeyPair.generate()
+    running.admitted[flooder.public] = "back"
+    raw = dealer(flooder, sndhwm=0, rcvhwm=0 if reading else 1)
+    traffic = running.server.traffic
+    client.ping(PATIENCE_S)
+    eventually(lambda: traffic.connections == 2)
+    for _ in range(5000):
+        raw.send(messages.encode(Request(1, about("flood"))))
+
+    def cut_off():
+        time.sleep(0.02)
+        assert client.ask(about("Ada"), PATIENCE_S).person == "Ada"
+        return traffic.connections == 1
+
+    eventually(cut_off)
+    assert traffic.refused["rate_limited"]
+    assert 0 < sum(unit == "back" for unit, _ in running.asked) < 2000
+
+
+def test_a_message_of_several_parts_bars_its_unit(running, dealer):
+    raw = dealer()
+    dropped = hang_ups(raw)
+    raw.send_multipart([messages.encode(Request(1, about(None))), b"more"])
+    assert dropped.poll(PATIENCE_S * 1000)
+    raw.disable_monitor()
+    assert not running.asked
+
+
+def test_a_message_without_end_is_cut_off_before_it_is_whole(running):
+    relay = Relay(running.address, pause_s=0.01)
+    with zmq.Context() as context, context.socket(zmq.DEALER) as raw:
+        raw.linger = 0
+        raw.curve_publickey, raw.curve_secretkey = map(bytes.fromhex, (UNIT.public, UNIT.secret))
+        raw.curve_serverkey = bytes.fromhex(MATCHER.public)
+        raw.connect(f"tcp://{relay.address}")
+        raw.send_multipart([bytes(60_000)] * 500)
+        assert relay.server_hung_up.wait(PATIENCE_S)
+    assert len(relay.heard) < 15_000_000
+    assert not running.server.traffic.refused["bad_message"]
+
+
+@pytest.fixture
+def pair():
+    """Two matchers and a client of both; the one that it prefers comes first."""
+    with closing(Running()) as one, closing(Running()) as other:
+        with closing(LinkClient([one.address, other.address], UNIT, MATCHER.public)) as client:
+            eventually(lambda: all(c.socket.poll(0, zmq.POLLOUT) for c in client._connected()))
+            client.ask(about("warm"), PATIENCE_S)
+            first = client._connected()[0].address
+            yield (client, one, other) if first is one.address else (client, other, one)
+
+
+def test_a_hung_matcher_is_passed_over_and_then_left_alone(pair):
+    client, first, second = pair
+    first.may_answer.clear()
+    assert [client.ask(about(name), PATIENCE_S).person for name in "ab"] == ["a", "b"]
+    assert [question.query.claimed for _, question in second.asked[-2:]] == ["a", "b"]
+    assert client._connected()[0].address is second.address
+
+
+def test_a_question_survives_the_matcher_that_held_it(pair, monkeypatch):
+    monkeypatch.setattr("edge.link.client.NEXT_MATCHER_S", 10 * PATIENCE_S)
+    client, first, second = pair
+    first.may_answer.clear()
+
+    def cut_once_asked():
+        if first.asked and first.asked[-1][1] == about("a"):
+            for connection in first.server._connections:
+                connection.hang_up()
+
+    assert client.ask(about("a"), PATIENCE_S, cut_once_asked).person == "a"
+    assert second.asked[-1][1] == about("a")
+
+
+def test_a_faulty_matcher_is_passed_over_and_all_hear_of_health(pair):
+    client, first, second = pair
+    health = messages.Health("ready", 3, False, 0, ())
+    client.tell_all(Ping(health))
+    for running in (first, second):
+        eventually(lambda r=running: (c := r.server.traffic.contacts.get("front")) and c.health)
+    assert fault_of(client, about("broken")).reason == "matcher_fault"
+    assert first.asked[-1] == second.asked[-1] == ("front", about("broken"))
+
+
 def test_a_port_in_use_is_named(running):
     with pytest.raises(LinkError, match=f"cannot listen on {running.address}: Address already"):
         LinkServer(running.address, MATCHER, None, None)
@@ -301,14 +402,14 @@ def test_a_port_in_use_is_named(running):
 def test_damaged_messages_only_ever_raise_a_link_error():
     rng = random.Random(1)
     good = messages.encode(Request(7, about("Zoë")))
-    assert messages.decode([good], Request) == Request(7, about("Zoë"))
+    assert messages.decode(good, Request) == Request(7, about("Zoë"))
     refused = 0
     for _ in range(3000):
         data = bytearray(rng.choice([good, messages.encode(Request(7, Ping()))]))
         for _ in range(rng.randint(1, 3)):
             data[rng.randrange(len(data))] = rng.randrange(256)
         try:
-            assert isinstance(messages.decode([bytes(data)], Request), Request)
+            assert isinstance(messages.decode(bytes(data), Request), Request)
         except LinkError:
             refused += 1
     assert refused > 1000

@@ -2,6 +2,7 @@ from contextlib import closing, contextmanager
 
 import pytest
 
+from edge.access.roster import Holder
 from edge.link.client import LinkClient
 from edge.link.keys import KeyPair
 from edge.link.messages import Ask, LinkError, Outcome
@@ -31,14 +32,14 @@ def serving(site, keys=None):
             yield lambda question: client.ask(question, PATIENCE_S)
 
 
-def test_changes_to_the_site_show_in_the_very_next_answer(site):
+def test_changes_to_the_site_show_in_the_answers(site):
     ada = identify((toy_walk(0, 1),))
     with serving(site) as ask:
         assert ask(ada).decision == "unknown"
         let_in(site, "Ada", 0)
-        assert ask(ada) == Outcome("match", "Ada", "above_threshold")
+        eventually(lambda: ask(ada) == Outcome("match", "Ada", "above_threshold", Holder("Ada")))
         site.people.forget("Ada")
-        assert ask(ada).decision == "unknown"
+        eventually(lambda: ask(ada).decision == "unknown")
 
 
 def test_a_new_calibration_is_picked_up(site):
@@ -48,7 +49,7 @@ def test_a_new_calibration_is_picked_up(site):
     with serving(site) as ask:
         assert ask(sloppy).decision == "unknown"
         site.gallery.calibrate_on(others)
-        assert ask(sloppy).person == "Ada"
+        eventually(lambda: ask(sloppy).person == "Ada")
 
 
 def test_verification(site):
@@ -77,12 +78,18 @@ def test_strangers_are_unknown_and_leave_no_trace(site):
 
 def test_admitting_and_revoking_while_it_runs(site):
     keys, question = KeyPair.generate(), identify((toy_walk(0),))
+
+    def heard():
+        try:
+            return ask(question).decision
+        except LinkError as error:
+            return error.reason
+
     with serving(site, keys) as ask:
         for _ in range(2):
-            with pytest.raises(LinkError, match="unit_not_admitted"):
-                ask(question)
+            eventually(lambda: heard() == "unit_not_admitted")
             site.units.admit("Front door", keys.public)
-            assert ask(question).decision == "unknown"
+            eventually(lambda: heard() == "unknown")
             site.units.revoke("front door")
 
 

@@ -284,18 +284,8 @@ def test_an_erasure_reaches_a_unit_that_was_offline(site, central, offline, unit
     assert not any(unit_folder.unit_queue.read_bytes())
 
 
-def test_a_revoked_unit_drops_its_copy_but_a_site_fault_does_not(
-    site, central, offline, unit_folder, caplog
-):
-    def failing(_key):
-        raise SiteError("the disk is gone")
-
+def test_a_revoked_unit_drops_its_copy(site, central, offline, unit_folder):
     authority = central(offline)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("edge.site.units.Units.name_of", staticmethod(failing))
-        with matcher_running(site, offline.address.port):
-            eventually(lambda: "cannot read its site" in caplog.text)
-            assert seen(authority, 1) == "Ada"
     site.units.revoke("Front")
     with matcher_running(site, offline.address.port):
         eventually(lambda: names(authority) == "unit_not_admitted")

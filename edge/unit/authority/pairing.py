@@ -1,0 +1,86 @@
+"""Pairs a unit with a site's matchers, and remembers them."""
+
+import os
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from edge.link.client import LinkClient
+from edge.link.keys import parse_public_key, sync_folder
+from edge.link.messages import STALE_S, LinkError, Pair, Paired
+from edge.link.pairing_code import PairingCode
+from edge.link.sockets import Address
+from edge.site.folder import SiteFolder
+from hal.errors import InputError
+
+TIMEOUT_S = 10.0
+_RETRY_S = 0.2
+_USED = "the code is used, replaced or out of date; get another with `stridegate pair invite`"
+_CAUSES = {
+    "unit_not_admitted": _USED,
+    "code_refused": _USED,
+    "already_paired": "this unit, or another of that name, is paired already; revoke it first",
+}
+
+
+class Pairing(NamedTuple):
+    addresses: tuple[Address, ...]
+    matcher_key: str
+
+
+class _File(msgspec.Struct):
+    version: Literal[1]
+    matchers: tuple[str, ...]
+    matcher_key: str
+
+
+def pair(folder: SiteFolder, code: PairingCode, addresses: Sequence[Address]) -> Paired:
+    """Only a matcher that has the secret half of the code's key can answer."""
+    question = Pair(folder.unit_keys().public)
+    known_by_s = time.monotonic() + STALE_S  # a matcher hears of a new code within this
+    with closing(LinkClient(addresses, code.keys(), code.matcher_key)) as client:
+        while True:
+            try:
+                paired = client.exchange(question, Paired, TIMEOUT_S)
+                break
+            except LinkError as error:
+                if error.reason != "unit_not_admitted" or time.monotonic() >= known_by_s:
+                    raise LinkError(error.reason, _CAUSES.get(error.reason, str(error))) from error
+            time.sleep(_RETRY_S)
+    path = _path(folder)
+    stored = msgspec.json.encode(_File(1, tuple(map(str, addresses)), code.matcher_key))
+    try:
+        with (draft := path.with_suffix(".new")).open("wb") as file:
+            file.write(msgspec.json.format(stored) + b"\n")
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+        sync_folder(folder.path)
+    except OSError as error:
+        raise InputError(path, error.strerror or str(error)) from error
+    return paired
+
+
+def stored_pairing(folder: SiteFolder) -> Pairing | None:
+    """None for a unit that was never paired."""
+    path = _path(folder)
+    try:
+        stored = msgspec.json.decode(path.read_bytes(), type=_File)
+        if not stored.matchers:
+            raise ValueError("it lists no matcher")
+        addresses = tuple(map(Address.parse, stored.matchers))
+        return Pairing(addresses, parse_public_key(stored.matcher_key))
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise InputError(path, error.strerror or str(error)) from error
+    except (ValueError, msgspec.DecodeError) as error:
+        raise InputError(path, f"not a pairing file of this release ({error})") from error
+
+
+def _path(folder: SiteFolder) -> Path:
+    return folder.path / "pairing.json"
