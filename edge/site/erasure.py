@@ -66,7 +66,7 @@ class Eraser:
                     _drop_person(connection, self._log, person)
                 self._log.note(connection, "person_erased")
             self._record(connection, [key], samples_only)
-            tell_units(connection)
+            tell_units(connection, [person.id] if person else [])
         refitted = self.finish(tainted)
         removed = tuple(extractor for extractor in tainted if extractor not in refitted)
         return Erasure(person.name if person else tidy_name(name), samples, refitted, removed)
@@ -84,7 +84,7 @@ class Eraser:
                 _drop_templates(connection, person)
                 self._log.note(connection, "samples_expired", person, source=SITE)
             self._record(connection, [row.name_key for row in rows], samples_only=True)
-            tell_units(connection)
+            tell_units(connection, [row.id for row in rows])
         self.finish(tainted)
         return len(rows)
 
@@ -153,8 +153,9 @@ def drop_calibrations(connection: sa.Connection, which: sa.ColumnElement[bool]) 
     return tainted
 
 
-def tell_units(connection: sa.Connection) -> None:
-    generation = mark_changed(connection)
+def tell_units(connection: sa.Connection, person_ids: Sequence[int] | None = None) -> None:
+    """That they must drop what they held of these people, or else of anybody."""
+    generation = mark_changed(connection, person_ids)
     connection.execute(schema.site_state.update().values(erased_in=generation))
     unaware = units.update().where(units.c.in_use, units.c.erasure_due.is_(None))
     connection.execute(unaware.values(erasure_due=generation))

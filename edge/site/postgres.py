@@ -104,9 +104,6 @@ class Postgres:
         except sa.exc.DBAPIError as error:  # the erasure itself stands
             logger.warning("%s: erased, but not vacuumed: %s", self.name, self.cause(error.orig))
 
-    def empty(self, connection: sa.Connection, tables: Sequence[sa.Table]) -> None:
-        connection.exec_driver_sql(f"TRUNCATE {', '.join(table.name for table in tables)}")
-
     def settle(self, connection: sa.Connection, tables: Sequence[sa.Table]) -> None:
         """Moves the counters past ids that were inserted, and tells the planner."""
         for table in tables:

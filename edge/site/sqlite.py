@@ -90,10 +90,6 @@ class Sqlite:
         with engine.connect() as connection:
             yield connection
 
-    def empty(self, connection: sa.Connection, tables: Sequence[sa.Table]) -> None:
-        for table in reversed(tables):
-            connection.execute(table.delete())
-
     def settle(self, connection: sa.Connection, tables: Sequence[sa.Table]) -> None:
         """SQLite's counters follow the ids that are inserted."""
 

@@ -33,6 +33,9 @@ Since = Annotated[
     str | None, typer.Option(metavar="WHEN", help="A date or 2027-03-31T08:00, in the site's zone.")
 ]
 Until = Annotated[str | None, typer.Option(metavar="WHEN", help="A date includes its whole day.")]
+Text = Annotated[
+    str | None, typer.Option("--text", metavar="TEXT", help="Part of a name or of any other field.")
+]
 
 
 class Format(StrEnum):
@@ -49,6 +52,7 @@ def list_entries(
     reason: Reason = None,
     since: Since = None,
     until: Until = None,
+    text: Text = None,
     last: Annotated[int, typer.Option(metavar="N", min=1, max=100_000, help="How many.")] = 100,
     site: SiteOption = None,
     as_json: JsonOption = False,
@@ -58,7 +62,7 @@ def list_entries(
 
     with opened(site) as store:
         zone = ZoneInfo(store.settings().time_zone)
-        wanted = _filter(zone, person, card, door, kind, reason, since, until)
+        wanted = _filter(zone, person, card, door, kind, reason, since, until, text)
         entries = list(store.log.entries(wanted, last))
     headings = ("No.", "Time", "Door", "Kind", "Reason", "Person", "Card", "Source", "Detail")
     rows = (
@@ -94,6 +98,7 @@ def export(
     reason: Reason = None,
     since: Since = None,
     until: Until = None,
+    text: Text = None,
     site: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -108,7 +113,9 @@ def export(
     as_lines = form is Format.JSONL or (form is None and (named_json if output else as_json))
     with opened(site) as store:
         zone = ZoneInfo(store.settings().time_zone)
-        entries = store.log.entries(_filter(zone, person, card, door, kind, reason, since, until))
+        entries = store.log.entries(
+            _filter(zone, person, card, door, kind, reason, since, until, text)
+        )
         with printing_to(output) if output else nullcontext():
             sys.stdout.write(BYTE_ORDER_MARK if output and not as_lines else "")
             sys.stdout.writelines(as_json_lines(entries) if as_lines else as_csv(entries))
@@ -143,6 +150,7 @@ def _filter(
     reason: str | None,
     since: str | None,
     until: str | None,
+    words: str | None,
 ) -> "Filter":
     from edge.site.log.reading import Filter
     from edge.site.spelling import parse_card
@@ -156,4 +164,5 @@ def _filter(
         reason,
         None if since is None else parsed(lambda text: parse_span(text, zone)[0], since, "--since"),
         None if until is None else parsed(lambda text: parse_span(text, zone)[1], until, "--until"),
+        words,
     )

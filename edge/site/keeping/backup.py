@@ -34,7 +34,7 @@ def back_up(site: Site, path: Path, key_file: Path | None = None) -> BackedUp:
         last = last_number(connection)
         ring = site.vault.ring(connection)
         batches = (
-            archive.Batch(table.name, list(map(str, table.c.keys())), rows)
+            archive.Batch(str(table.name), list(map(str, table.c.keys())), rows)
             for table in TABLES
             if table not in TRANSIENT
             for rows in batches_of(connection, table)

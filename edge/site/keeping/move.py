@@ -45,13 +45,15 @@ def move(site: Site, store: Path | str) -> Moved:
         with site.database.reading() as original:
             if is_empty(original):
                 raise SiteError(f"{source.name} holds no site to move; use `site connect`")
-        with source.erasing((), lengthy=True) as original, target.writing(lengthy=True) as copy:
+        with source.erasing(TABLES, lengthy=True) as original, target.writing(lengthy=True) as copy:
             _require_empty(target, copy)
             copy.execute(site_state.delete())
             rows = sum(_copy(original, copy, table) for table in TABLES)
             target.backend.settle(copy, TABLES)
             site.logbook.note(copy, "site_moved", detail=f"to {target.name}")
-            source.backend.empty(original, [table for table in TABLES if table is not site_state])
+            for table in reversed(TABLES):
+                if table is not site_state:
+                    original.execute(table.delete())
             original.execute(site_state.update().values(moved_to=target.name))
     left = site.folder.store()
     site.folder.choose_store(store)

@@ -7,7 +7,7 @@ from edge.site import schema
 TABLES = schema.metadata.sorted_tables  # each after those that it refers to
 
 # What is open for a short while must not be opened again by a restore.
-TRANSIENT = (schema.door_enrolments, schema.operator_sessions)
+TRANSIENT = (schema.door_enrolments, schema.invitations, schema.operator_sessions)
 
 
 def is_empty(connection: sa.Connection) -> bool:

@@ -65,17 +65,18 @@ class Logbook:
             ends.lost_at, ends.last = ends.lost_at or ends.last, last
         recorded_at = max(int(time.time()), read_state(connection).clock_at)
         card_ids = _card_ids(connection, {entry.card for entry in entries})
-        topics = index.topic_ids(connection, {entry[1:6] for entry in entries})
+        topics = [(*entry[1:6], index.NAMED if entry.person else None) for entry in entries]
+        topic_ids = index.topic_ids(connection, set(topics))
         index.note_hours(connection, (entry.time for entry in entries), ends.last + 1)
         rows = []
-        for entry in entries:
+        for entry, topic in zip(entries, topics, strict=True):
             ends.last += 1
             facts = (ends.last, recorded_at, *entry[:6])
             ends.last_digest = digest = self._chain.digest(ends.last_digest, facts)
             person_id, name = entry.person or (None, None)
             card = None if entry.card is None else str(entry.card)
             seal = self._chain.seal(digest, entry.erased, name, card)
-            place = topics[entry[1:6]] * index.SPAN + ends.last
+            place = topic_ids[topic] * index.SPAN + ends.last
             rows.append((*facts, entry.erased, person_id, card_ids.get(card), digest, seal, place))
         insert_rows(connection, log, _COLUMNS, rows)
         self._chain.save(connection, ends)
@@ -142,7 +143,7 @@ def _card_ids(connection: sa.Connection, cards: set[int | None]) -> dict[str | N
     if not (wanted := {str(card) for card in cards if card is not None}):
         return {}
     query = sa.select(*logged_cards.c["card", "id"]).where(logged_cards.c.card.in_(wanted))
-    known = dict(connection.execute(query).all())
+    known: dict[str | None, int] = dict(connection.execute(query).all())
     if new := wanted - known.keys():
         insert_rows(connection, logged_cards, ["card"], [[card] for card in new])
         known = dict(connection.execute(query).all())

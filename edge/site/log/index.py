@@ -14,10 +14,11 @@ import sqlalchemy as sa
 from edge.site.names import name_key
 from edge.site.schema import log, log_hours, log_topics
 
-Topic = tuple[str, str, str | None, str, str | None]
+Topic = tuple[str, str, str | None, str, str | None, str | None]  # the last is NAMED or None
 
 SPAN = 1 << 38  # a place is topic * SPAN + number
 HOUR_S = 3600
+NAMED = "\t"  # ends the words of a topic whose entries name people; no search can hold it
 
 _FIELDS = ("kind", "reason", "door")
 
@@ -37,7 +38,8 @@ def topic_ids(connection: sa.Connection, topics: Iterable[Topic]) -> dict[Topic,
         {
             **dict(zip(_FIELDS, topic, strict=False)),
             "digest": digest,
-            "words": "\n".join(searchable(field) for field in topic if field),
+            "words": "\n".join(searchable(field) for field in topic[:-1] if field)
+            + (topic[-1] or ""),
         }
         for digest, topic in wanted.items()
         if digest not in known

@@ -4,13 +4,16 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
 
 from edge.site.log.chain import last_number
-from edge.site.log.index import HOUR_S, SPAN, places, searchable
+from edge.site.log.index import HOUR_S, NAMED, SPAN, places, searchable
 from edge.site.lookup import person_named
-from edge.site.names import name_key
+from edge.site.names import name_key, tidy_name
 from edge.site.schema import doors, log, log_hours, log_topics, logged_cards, people
 
 Condition = sa.ColumnElement[bool]
@@ -29,6 +32,18 @@ class Filter:
     since: datetime | None = None
     before: datetime | None = None
     text: str | None = None  # part of a name, kind, reason, door, source or detail; or a card
+
+
+class _JoinInOrder(sa.Join):
+    """Left to itself, SQLite would go through every entry and look up its topic."""
+
+    inherit_cache = True
+
+
+@compiles(_JoinInOrder, "sqlite")
+def _cross_join(join: sa.Join, compiler: SQLCompiler, **options: Any) -> str:
+    plain: str = compiler.visit_join(join, **options)  # type: ignore[no-untyped-call]
+    return plain.replace(" JOIN ", " CROSS JOIN ", 1)
 
 
 class Search:
@@ -74,7 +89,8 @@ class Search:
         queries = [self._query(low, high, [*self._topics, self._worded], self._owner)]
         queries += (self._query(low, high, self._topics, [*self._owner, o]) for o in self._owners)
         if self._crowd is not None:
-            queries.append(self._query(low, high, self._topics, self._owner).where(self._crowd))
+            named = self._topics and [*self._topics, log_topics.c.words.endswith(NAMED)]
+            queries.append(self._query(low, high, named, self._owner).where(self._crowd))
         return queries
 
     def _query(
@@ -82,7 +98,7 @@ class Search:
     ) -> sa.Select[int]:
         if topics and not owner:
             numbers = sa.select((log.c.place % SPAN).label("found"))
-            joined = numbers.select_from(log_topics.join(log, places(low, high)))
+            joined = numbers.select_from(_JoinInOrder(log_topics, log, places(low, high)))
             return joined.where(*topics, *self._times)
         query = sa.select(log.c.number).where(log.c.number.between(low, high), *owner, *self._times)
         if topics:
@@ -128,8 +144,9 @@ def _card_id(connection: sa.Connection, card: str) -> int | None:
 def _topics(connection: sa.Connection, wanted: Filter) -> list[Condition]:
     found = []
     if wanted.door is not None:
-        spelt = connection.scalar(sa.select(doors.c.name).filter_by(name_key=name_key(wanted.door)))
-        found.append(log_topics.c.door == (spelt or wanted.door))  # a removed door keeps entries
+        typed = tidy_name(wanted.door)
+        spelt = connection.scalar(sa.select(doors.c.name).filter_by(name_key=name_key(typed)))
+        found.append(log_topics.c.door == (spelt or typed))  # a removed door keeps entries
     if wanted.kind is not None:
         found.append(log_topics.c.kind == name_key(wanted.kind))
     if wanted.reason is not None:
