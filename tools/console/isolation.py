@@ -1,7 +1,9 @@
 """Runs heavy work in a process of its own, whose memory and crashes end with it."""
 
 import multiprocessing
+import os
 import signal
+import threading
 from collections.abc import Callable
 from multiprocessing.connection import Connection
 from typing import TypeVar
@@ -28,8 +30,20 @@ def isolated(work: Callable[[], ResultT], what: str, timeout_s: int) -> ResultT:
     return outcome
 
 
+def end_with_parent() -> None:
+    """Has SIGTERM sent to this process when its parent dies."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
 def _run(work: Callable[[], object], results: Connection, timeout_s: int) -> None:
-    signal.alarm(timeout_s)  # ends this process, even inside a decoder and with its parent gone
+    end_with_parent()
+    signal.alarm(timeout_s)  # ends this process, even inside a decoder
     try:
         results.send(work())
     except StridegateError as error:

@@ -1,8 +1,5 @@
 """The console's process."""
 
-import multiprocessing
-import os
-import signal
 import threading
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -14,6 +11,7 @@ from cryptography import x509
 
 from edge.site.store import Site
 from tools.console.app import create_app
+from tools.console.isolation import end_with_parent
 from tools.console.launch import Listener
 from tools.console.reading import Reading
 
@@ -23,7 +21,7 @@ _THREADS = 16
 def serve(
     listener: Listener, folder: Path, matcher: Connection, false_accept_rate: float | None
 ) -> None:
-    threading.Thread(target=_end_with_matcher, daemon=True).start()
+    end_with_parent()
     turn = threading.Lock()
 
     def reading() -> Reading:
@@ -61,9 +59,3 @@ def _names(certificate: Path) -> list[str]:
     values = (extension.value for extension in own.extensions)
     lists = (value for value in values if isinstance(value, x509.SubjectAlternativeName))
     return [name for names in lists for name in names.get_values_for_type(x509.DNSName)]
-
-
-def _end_with_matcher() -> None:
-    if matcher := multiprocessing.parent_process():
-        matcher.join()
-        os.kill(os.getpid(), signal.SIGTERM)
