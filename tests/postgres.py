@@ -16,6 +16,8 @@ from edge.site.database import Database
 
 PASSWORD = "s3cret-word"
 
+on_both_stores = pytest.mark.parametrize("site", ["sqlite", "postgres"], indirect=True)
+
 
 class Cluster:
     def __init__(self):

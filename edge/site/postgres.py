@@ -29,10 +29,12 @@ _DEFAULTS: dict[str, Any] = {
     "keepalives_count": 3,
     "application_name": "stridegate",
 }
-# The server frees the writers' lock when its holder is cut off or frozen.
+# The server frees the writers' lock when its holder is cut off or frozen. Compiling a query or
+# starting workers for it takes longer than the site's queries do.
 _SESSION = """
     SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3;
-    SET idle_in_transaction_session_timeout = '60s'; SET jit = off
+    SET idle_in_transaction_session_timeout = '60s';
+    SET jit = off; SET max_parallel_workers_per_gather = 0
 """
 _READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 # The wait is cut into turns, so that a busy server is told from a silent one.

@@ -69,4 +69,5 @@ def places(low: int, high: int) -> sa.ColumnElement[bool]:
 
 def drop_unused(connection: sa.Connection, dropped: int) -> None:
     connection.execute(log_hours.delete().where(log_hours.c.last <= dropped))
-    connection.execute(log_topics.delete().where(~sa.exists().where(places(0, SPAN - 1))))
+    first = sa.select(log.c.place).where(places(0, SPAN - 1)).order_by(log.c.place).limit(1)
+    connection.execute(log_topics.delete().where(first.scalar_subquery().is_(None)))

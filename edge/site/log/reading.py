@@ -103,8 +103,9 @@ class LogReader:
 
     def _entries(self, search: Search, first: int) -> Iterator[Entry]:
         for low in range(first, search.high + 1, _BATCH):
-            matches = search.within(low, min(low + _BATCH - 1, search.high))
-            query = ENTRIES.where(log.c.number.in_(sa.union_all(*matches))).order_by(log.c.number)
+            high = min(low + _BATCH - 1, search.high)
+            matching = log.c.number.in_(sa.union_all(*search.within(low, high)))
+            query = ENTRIES.where(log.c.number.between(low, high), matching).order_by(log.c.number)
             with self._database.reading() as connection:
                 rows = connection.execute(query).all()
             yield from map(_entry, rows)

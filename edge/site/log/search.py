@@ -35,7 +35,7 @@ class Filter:
 
 
 class _JoinInOrder(sa.Join):
-    """Left to itself, SQLite would go through every entry and look up its topic."""
+    """Left to itself, either store would go through every entry and look up its topic."""
 
     inherit_cache = True
 
@@ -44,6 +44,14 @@ class _JoinInOrder(sa.Join):
 def _cross_join(join: sa.Join, compiler: SQLCompiler, **options: Any) -> str:
     plain: str = compiler.visit_join(join, **options)  # type: ignore[no-untyped-call]
     return plain.replace(" JOIN ", " CROSS JOIN ", 1)
+
+
+@compiles(_JoinInOrder, "postgresql")
+def _lateral_join(join: sa.Join, compiler: SQLCompiler, **options: Any) -> str:
+    """OFFSET keeps the planner from merging the two queries."""
+    assert join.onclause is not None
+    where = compiler.process(join.onclause)
+    return f"log_topics CROSS JOIN LATERAL (SELECT * FROM log WHERE {where} OFFSET 0) AS log"
 
 
 class Search:

@@ -21,8 +21,11 @@ def unit_folder(tmp_path):
 
 
 @pytest.fixture
-def site(tmp_path, unit_folder):
+def site(request, tmp_path, unit_folder):
     """Ada may use Front, whose unit has `unit_folder`."""
+    if getattr(request, "param", None) == "postgres":
+        url = request.getfixturevalue("postgres").new_database()
+        SiteFolder(tmp_path / "site").choose_store(url)
     with Site(tmp_path / "site") as site:
         site.units.admit("Front", unit_folder.unit_keys().public)
         let_in(site, "Ada", 1)

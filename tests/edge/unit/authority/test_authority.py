@@ -26,6 +26,7 @@ from edge.unit.authority.copy_file import CopyFile
 from edge.unit.authority.embedded import embedded_authority
 from edge.verdict import Verdict
 from hal.errors import StridegateError
+from tests.postgres import on_both_stores
 from tests.sites import (
     PATIENCE_S,
     eventually,
@@ -86,6 +87,7 @@ def offline(site, central):
     return service
 
 
+@on_both_stores
 def test_a_door_knows_its_own_people_as_they_change(site, authority):
     site.doors.add("Back")
     let_in(site, "Bo", 2, "Back")
@@ -101,6 +103,7 @@ def test_a_door_knows_its_own_people_as_they_change(site, authority):
     assert late == Verdict("unknown", None, "verdict_expired")
 
 
+@on_both_stores
 def test_events_reach_the_log_in_order_with_the_sites_time(site, authority):
     assert abs(authority.now() - datetime.now(UTC)).total_seconds() < PATIENCE_S
     for card in range(250):
@@ -112,6 +115,7 @@ def test_events_reach_the_log_in_order_with_the_sites_time(site, authority):
     site.log.verify()
 
 
+@on_both_stores
 def test_enrolment_at_the_door(site, authority):
     with pytest.raises(LinkError, match=r"no_enrolment|no such enrolment"):
         authority.submit_enrolment(OpenEnrolment(1, "Eve"), [toy_walk(9)], ())
@@ -265,6 +269,7 @@ def test_damaged_files_are_reported_and_replaced(site, central, offline, unit_fo
         eventually(lambda: list(site.log.entries(Filter(reason="queued_events_unreadable"))))
 
 
+@on_both_stores
 def test_an_erasure_reaches_a_unit_that_was_offline(site, central, offline, unit_folder):
     site.rights.add_badge("Ada", 77)
     authority = central(offline)

@@ -17,6 +17,7 @@ from edge.site.folder import SiteFolder
 from edge.unit.authority.central import Link, central_authority
 from edge.unit.authority.pairing import pair, stored_pairing
 from tests.edge.unit.authority.test_authority import grants, in_step, names, seen
+from tests.postgres import on_both_stores
 from tests.sites import PATIENCE_S, eventually, everything_on_disk, let_in, matcher_running
 from tests.toy_gait import toy_walk
 
@@ -36,6 +37,7 @@ def unit_of(folder, *services, **options):
     return closing(authority)
 
 
+@on_both_stores
 def test_a_change_sends_only_itself(site, central, monkeypatch):
     for walker in range(2, 30):
         let_in(site, f"p{walker}", walker)
@@ -126,6 +128,7 @@ def prompt_refusals(monkeypatch):
     monkeypatch.setattr("edge.unit.authority.pairing.STALE_S", 0)
 
 
+@on_both_stores
 def test_a_code_pairs_one_unit_once(site, tmp_path):
     new, other = SiteFolder(tmp_path / "new"), SiteFolder(tmp_path / "other")
     with matcher_running(site) as service:
@@ -150,8 +153,9 @@ def test_codes_that_do_not_pair(site, tmp_path, monkeypatch, prompt_refusals):
     new = SiteFolder(tmp_path / "new")
     replaced = PairingCode.parse(site.invitations.invite("Back").code)
     good = PairingCode.parse(site.invitations.invite("Back").code)
+    past_s = time.time() - 100
     with monkeypatch.context() as patch:
-        patch.setattr(time, "time", lambda now=time.time(): now - 100)
+        patch.setattr(time, "time", lambda: past_s)
         expired = PairingCode.parse(site.invitations.invite("Side", valid_s=60).code)
     with matcher_running(site) as service:
         for code in (replaced, expired, PairingCode(service.public_key)):
