@@ -14,7 +14,7 @@ from edge.link.messages import MAX_MESSAGE_BYTES
 
 MAX_UNFINISHED_BYTES = 2 * MAX_MESSAGE_BYTES
 MAX_SILENCE_S = 30.0
-MAX_CONNECTIONS = 8  # for each key; a unit needs two, and may have left some behind
+MAX_CONNECTIONS = 8  # for each key; a unit needs three, and may have left some behind
 
 _BYTES_RECEIVED = struct.Struct("128xQ")  # in Linux's struct tcp_info
 

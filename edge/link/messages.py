@@ -61,6 +61,12 @@ class Ask(msgspec.Struct, frozen=True, tag="ask"):
             raise ValueError(f"a query has more than {MAX_TEMPLATES} templates")
 
 
+class Identify(msgspec.Struct, frozen=True, tag="identify"):
+    """Who passed a unit that is monitoring. The answer opens nothing."""
+
+    templates: Templates
+
+
 class LookUp(msgspec.Struct, frozen=True, tag="look_up"):
     card: Annotated[int, msgspec.Meta(ge=0)]
     copy_age_s: float = MAX_SITE_AGE_S
@@ -150,8 +156,9 @@ class Refusal(msgspec.Struct, frozen=True, tag="refusal"):
     reason: str
 
 
+Read = Ask | Identify | LookUp | Sync | Fetch
 Write = Report | Submit | Pair
-Question = Ask | LookUp | Sync | Fetch | Write
+Question = Read | Write
 Answer = Done | Outcome | Bearer | Status | Page | Paired
 
 

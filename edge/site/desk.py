@@ -13,15 +13,18 @@ from edge.link.messages import (
     Bearer,
     Done,
     Fetch,
+    Identify,
     LinkError,
     LookUp,
     Pair,
     Question,
+    Read,
     Report,
     Status,
     Submit,
     Sync,
 )
+from edge.query import Query
 from edge.site.clerk import Clerk
 from edge.site.clock import wall_time_s
 from edge.site.invitations import GUEST
@@ -43,7 +46,9 @@ class Desk:
     def __init__(self, site: Site, mirror: Mirror | None = None, clerk: Clerk | None = None):
         self._site = site
         self._clerk = clerk
-        self._confirming: dict[str, Future[Answer]] = {}  # by unit
+        self._local_key = site.folder.unit_keys().public
+        self._settled: dict[str, int] = {}  # erasures, by the unit that has carried them out
+        self._confirming: Answer | Future[Answer] = Done()
         if mirror:
             self._mirror = mirror
 
@@ -74,16 +79,21 @@ class Desk:
             return self._write(unit, partial(self._first_contact, unit, question))
         return self._tell(view, unit, question)
 
-    def _tell(self, view: View, unit: str, question: Ask | LookUp | Sync | Fetch) -> Answer:
+    def _tell(self, view: View, unit: str, question: Read) -> Answer:
         if view.age_s > MAX_SITE_AGE_S:
             raise _unavailable()
         posting = _posting(view, unit)
+        # The unit in the site's own folder can read the whole site, so it needs no rights.
+        if isinstance(question, Identify) and unit == view.names.get(self._local_key):
+            return view.population.identify(Query(question.templates))
         door = _door(view, posting)
         if isinstance(question, Ask | LookUp) and view.age_s > question.copy_age_s + STALE_S:
             raise LinkError("matcher_behind", "units know the site better than this matcher does")
         match question:
             case Ask():
                 return view.population.answer(door, question.query)
+            case Identify():
+                return view.population.answer(door, Query(question.templates))
             case LookUp():
                 return Bearer(view.population.bearer(door, question.card))
             case Fetch():
@@ -105,18 +115,19 @@ class Desk:
         return self._clerk.take(unit, job) if self._clerk else job()
 
     def _confirm(self, unit: str, erasure: int) -> None:
-        """Nobody waits for this: the unit says so again until the site has taken it in."""
+        """All units confirm at once, so they share a transaction. Each says so until it is in."""
 
         def confirm() -> Done:
-            self._site.units.confirm_erasure(unit, erasure)
+            settled, self._settled = self._settled, {}
+            self._site.units.confirm_erasures(settled)
             return Done()
 
-        if unit not in self._confirming or self._confirming[unit].done():
+        self._settled[unit] = erasure
+        if not isinstance(self._confirming, Future) or self._confirming.done():
             with suppress(LinkError):
-                if isinstance(written := self._write(unit, confirm), Future):
-                    self._confirming[unit] = written
+                self._confirming = self._write(unit, confirm)
 
-    def _first_contact(self, unit: str, question: Ask | LookUp | Sync | Fetch) -> Answer:
+    def _first_contact(self, unit: str, question: Read) -> Answer:
         """The site notes that a unit is in use before telling it anything."""
         self._site.units.put_to_use(unit)
         return self._tell(self._mirror.refresh(), unit, question)

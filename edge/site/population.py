@@ -39,7 +39,7 @@ class Door(msgspec.Struct, frozen=True):
 class Population:
     """One thread changes it, and any may ask.
 
-    Without `central` it only packs copies, whole, for a unit that has no matcher to ask.
+    Without `central` a copy has no limit, since its unit has no matcher to ask.
     """
 
     def __init__(self, residents: Mapping[int, Resident], common: Common, central: bool) -> None:
@@ -54,12 +54,12 @@ class Population:
         self._at_door: dict[int, dict[int, None]] = defaultdict(dict)  # by a right of their own
         for resident in residents.values():
             self._list(resident)
-        searched = residents.values() if central else ()
         self.matcher = Matcher(
-            ((r.holder.person, template) for r in searched for template in r.templates),
-            map(Calibration.from_bytes, common.calibrations.values() if central else ()),
+            ((r.holder.person, template) for r in residents.values() for template in r.templates),
+            map(Calibration.from_bytes, common.calibrations.values()),
             common.false_accept_rate,
         )
+        self._recognised = self.matcher.select(_recognised(residents.values()))
 
     def __len__(self) -> int:
         return len(self._residents)
@@ -75,6 +75,11 @@ class Population:
             return NOT_ENROLLED
         return Outcome(verdict.decision, verdict.person, verdict.reason, holder)
 
+    def identify(self, query: Query) -> Outcome:
+        """Whatever their rights."""
+        verdict = self.matcher.answer(query, 0, self._recognised)
+        return Outcome(verdict.decision, verdict.person, verdict.reason)
+
     def bearer(self, door: Door, card: int) -> Holder | None:
         resident = self._by_card.get(card)
         return resident.holder_at(door.plan) if resident else None
@@ -89,8 +94,7 @@ class Population:
             self._list(resident)
         for resident in before.values():
             self._unlist(resident, after.get(resident.id))
-        if self._central:
-            self._enrol(before, after)
+        self._enrol(before, after)
         doors = {}
         searched = lru_cache(8)(self._searched)  # many doors have the same people
         for plan in plans:
@@ -144,6 +148,11 @@ class Population:
         for own, resident in after.items():
             if resident.templates != (before[own].templates if own in before else ()):
                 self.matcher.put(resident.holder.person, resident.templates)
+            self._choose(resident, self._recognised, resident.recognised)
+
+    def _choose(self, resident: Resident, selection: Selection, wanted: bool) -> None:
+        change = self.matcher.include if wanted else self.matcher.exclude
+        change(resident.holder.person, selection)
 
     def _granted(self, door_id: int | None, groups: Iterable[int]) -> list[Resident]:
         ids = {} if door_id is None else dict(self._at_door[door_id])
@@ -152,8 +161,7 @@ class Population:
         return list(map(self._residents.__getitem__, ids))
 
     def _searched(self, door_id: int | None, groups: frozenset[int]) -> list[str]:
-        granted = self._granted(door_id, groups) if self._central else ()
-        return [resident.holder.person for resident in granted if resident.recognised]
+        return _recognised(self._granted(door_id, groups))
 
     def _share(self, plan: DoorPlan) -> Share:
         """Those with a right of their own, then whole groups from the smallest, while they fit."""
@@ -179,13 +187,16 @@ class Population:
         plan, share = door.plan, door.share
         for own in affected:
             resident = self._residents.get(own)
-            if resident and self._central:
-                wanted = resident.recognised and resident.schedules_at(plan)
-                change = self.matcher.include if wanted else self.matcher.exclude
-                change(resident.holder.person, door.selection)
+            if resident:
+                wanted = resident.recognised and bool(resident.schedules_at(plan))
+                self._choose(resident, door.selection, wanted)
             copied = resident and (
                 (share.own and own in self._at_door[plan.id])
                 or not share.groups.isdisjoint(resident.groups)
             )
             door.shelves.put(own, resident.member_at(plan) if resident and copied else None)
         return door if self._share(plan) == share else self._door(plan, door.selection)
+
+
+def _recognised(residents: Iterable[Resident]) -> list[str]:
+    return [resident.holder.person for resident in residents if resident.recognised]

@@ -34,6 +34,7 @@ class MatcherService:
         gc.disable()  # it would visit everybody many times over while they load
         try:
             self._mirror = Mirror(site, false_accept_rate)
+            gc.freeze()
         finally:
             gc.enable()
         self._clerk = Clerk()

@@ -1,6 +1,7 @@
 """The units that may ask this site's matcher, known by their public keys."""
 
 import time
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -102,12 +103,16 @@ class Units:
                 door_id = None if several else door_named(connection, None).id
             _update(connection, found, in_use=True, door_id=door_id)
 
-    def confirm_erasure(self, unit: str, erasure: int) -> None:
+    def confirm_erasures(self, settled: Mapping[str, int]) -> None:
+        """The erasure that each unit, by name, has carried out."""
         with self._database.writing() as connection:
-            found = _posting(connection, unit)
-            if found.erasure_due is not None and erasure == read_state(connection).erased_in:
-                _update(connection, found, erasure_due=None)
-                self._log.note(connection, "erasure_confirmed", door=found.door, source=found.name)
+            latest = read_state(connection).erased_in
+            for unit in read_postings(connection, None).values():
+                if unit.erasure_due is not None and settled.get(unit.name) == latest:
+                    _update(connection, unit, erasure_due=None)
+                    self._log.note(
+                        connection, "erasure_confirmed", door=unit.door, source=unit.name
+                    )
 
     def records(self) -> list[UnitRecord]:
         with self._database.reading() as connection:

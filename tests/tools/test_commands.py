@@ -74,7 +74,7 @@ def test_site_and_json_go_before_or_after_the_command(run, skeleton, tmp_path):
         "identify a.mp4 --top 0",
         "identify a.mp4 --pose-runs-per-s nan",
         "evaluate a.csv --folds 1",
-        "keys admit front not-a-key",
+        "pair join not-a-code 127.0.0.1",
         "matcher --listen a:b",
         "unit",
     ],

@@ -58,7 +58,8 @@ def test_groups_doors_and_schedules_add_up(run, site):
     run("groups", "delete", "Staff")
     run("people", "restore", "Bo")
     assert (roster(site, "Front").holders, roster(site, "Back").holders) == ((), (Holder("Bo"),))
-    run("keys", "admit", "One", "a" * 64, "--door", "back")
+    with Site(site) as store:
+        store.units.admit("One", "a" * 64, "back")
     run("doors", "remove", "Back", status=1)
     run("doors", "assign", "one", "Front")
     run("doors", "remove", "Back")

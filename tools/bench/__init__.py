@@ -22,6 +22,7 @@ BENCHMARKS: dict[str, Benchmark] = {
     "background_f": _lazy("background:f_measure"),
     "badge": _lazy("door_rates:badge"),
     "console": _lazy("console:pages"),
+    "estate": _lazy("estate:service"),
     "face": _lazy("face:speed"),
     "fusion": _lazy("door_rates:fusion"),
     "lidar": _lazy("lidar:speed"),

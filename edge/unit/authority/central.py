@@ -51,73 +51,92 @@ def central_authority(
     return follower
 
 
+class _Lane:
+    """A connection to each matcher, which threads take in turn."""
+
+    def __init__(self, client: LinkClient, closed: threading.Event) -> None:
+        self.client = client
+        self.lock = threading.Lock()
+        self._closed = closed
+
+    def exchange(self, question: Question, expected: type[AnswerT], timeout_s: float) -> AnswerT:
+        give_up_s = time.monotonic() + timeout_s
+        if not self.lock.acquire(timeout=max(0.0, timeout_s)):
+            raise LinkError("matcher_timeout", "the link to the matchers is busy")
+        try:
+            with suppress(CancelledError):
+                if not self._closed.is_set():
+                    left_s = give_up_s - time.monotonic()
+                    return self.client.exchange(question, expected, left_s, self._closed.is_set)
+            raise LinkError("link_closed", "the link to the matchers is closed")
+        finally:
+            self.lock.release()
+
+
 class Link:
-    """Two connections to each matcher, so that a person never queues behind an update."""
+    """Three lanes, so that a person never waits for an update, nor an update for the database."""
 
     def __init__(
         self, addresses: Address | Sequence[Address], keys: KeyPair, matcher_key: str
     ) -> None:
-        self._bulk, self._bulk_lock = LinkClient(addresses, keys, matcher_key), threading.Lock()
-        self._quick, self._quick_lock = LinkClient(addresses, keys, matcher_key), threading.Lock()
-        self._reached = False  # the last exchange was answered
-        self._greeting: tuple[Health | None, float] = None, 0.0  # the last, and when one is due
         self._closed = threading.Event()
+        self._lanes = [
+            _Lane(LinkClient(addresses, keys, matcher_key), self._closed) for _ in range(3)
+        ]
+        self._people, self._updates, self._writes = self._lanes
+        self._reached = False  # the last request for an update was answered
+        self._greeting: tuple[str, float] = "", 0.0  # the state last told, and when one is due
 
     def exchange(self, question: Question, expected: type[AnswerT]) -> AnswerT:
-        give_up_s = time.monotonic() + EXCHANGE_TIMEOUT_S
-        with self._bulk_lock, suppress(CancelledError):
-            while not self._closed.is_set():
-                try:
-                    answer = self._bulk.exchange(
-                        question, expected, EXCHANGE_TIMEOUT_S, self._closed.is_set
-                    )
-                except LinkError as error:
-                    if error.reason == "rate_limited" and time.monotonic() < give_up_s:
-                        self._closed.wait(_LIMITED_S)
-                        continue
-                    if not isinstance(question, Write):  # which may only be the database's fault
-                        self._reached = False
-                    raise
-                self._reached = True
-                if isinstance(answer, Status) and answer.age_s > STALE_S:
-                    self._bulk.prefer_another()
-                return answer
-        raise LinkError("link_closed", "the link to the matchers is closed")
+        if isinstance(question, Write):
+            return self._insist(self._writes, question, expected)
+        try:
+            answer = self._insist(self._updates, question, expected)
+        except LinkError:
+            self._reached = False
+            raise
+        self._reached = True
+        if isinstance(answer, Status) and answer.age_s > STALE_S:
+            self._updates.client.prefer_another()
+        return answer
 
     def ask(
         self, question: Ask | LookUp, expected: type[AnswerT], patience_s: float
     ) -> AnswerT | None:
         """While updates fail as well, it does not make the person wait."""
-        give_up_s = time.monotonic() + patience_s
-        if not (self._reached and patience_s > 0 and self._quick_lock.acquire(timeout=patience_s)):
-            return None
         try:
-            if self._closed.is_set():
-                return None
-            left_s = give_up_s - time.monotonic()
-            return self._quick.exchange(question, expected, left_s, self._closed.is_set)
-        except CancelledError:
-            return None
+            return self._people.exchange(question, expected, patience_s) if self._reached else None
         except LinkError as error:
             if error.reason == "unit_not_admitted":
                 raise
             return None
-        finally:
-            self._quick_lock.release()
 
     def keep_ready(self, health: Health) -> None:
         """Every matcher hears how the unit is, and so keeps its connections open."""
-        told, due_s = self._greeting
-        if time.monotonic() < due_s and told and told.state == health.state:
+        state, due_s = self._greeting
+        if time.monotonic() < due_s and state == health.state:
             return
-        self._greeting = health, time.monotonic() + GREETING_INTERVAL_S
-        for client, lock in ((self._bulk, self._bulk_lock), (self._quick, self._quick_lock)):
-            with lock:
-                if not self._closed.is_set():
-                    client.tell_all(Ping(health))
+        self._greeting = health.state, time.monotonic() + GREETING_INTERVAL_S
+        for lane in self._lanes:
+            if lane.lock.acquire(blocking=False):
+                try:
+                    if not self._closed.is_set():
+                        lane.client.tell_all(Ping(health))
+                finally:
+                    lane.lock.release()
 
     def close(self) -> None:
         self._closed.set()
-        with self._bulk_lock, self._quick_lock:
-            self._bulk.close()
-            self._quick.close()
+        for lane in self._lanes:
+            with lane.lock:
+                lane.client.close()
+
+    def _insist(self, lane: _Lane, question: Question, expected: type[AnswerT]) -> AnswerT:
+        give_up_s = time.monotonic() + EXCHANGE_TIMEOUT_S
+        while True:
+            try:
+                return lane.exchange(question, expected, EXCHANGE_TIMEOUT_S)
+            except LinkError as error:
+                if error.reason != "rate_limited" or time.monotonic() >= give_up_s:
+                    raise
+            self._closed.wait(_LIMITED_S)

@@ -6,7 +6,7 @@ It too decides from memory and queues its events, so a busy database never holds
 from contextlib import ExitStack
 from typing import cast
 
-from edge.link.messages import AnswerT, Ask, Health, LinkError, LookUp, Question, Sync
+from edge.link.messages import AnswerT, Ask, Health, Identify, LinkError, LookUp, Question, Sync
 from edge.site.desk import Desk
 from edge.site.folder import SiteFolder
 from edge.site.mirror import Mirror
@@ -43,7 +43,9 @@ class _InProcess:
         self._opened = opened.pop_all()
 
     def exchange(self, question: Question, expected: type[AnswerT]) -> AnswerT:
-        view = self._mirror.refresh() if isinstance(question, Sync) else self._mirror.view
+        view = (
+            self._mirror.refresh() if isinstance(question, Sync | Identify) else self._mirror.view
+        )
         if (unit := view.names.get(self._key)) is None:
             raise LinkError("unit_not_admitted", f"the site does not admit the key {self._key}")
         return cast(AnswerT, self._desk.answer(unit, question))

@@ -58,15 +58,18 @@ class Follower:
         self._enrolment: tuple[OpenEnrolment | None, float] = None, 0.0
         self._erasure: tuple[int, int] | None = None  # with the queue's position when it was heard
         self._faults: dict[str, str] = {}  # by step
-        self._closing = False
+        self._closing = threading.Event()
         self._wake = threading.Event()
         self._thread = threading.Thread(target=self._run, name="authority", daemon=True)
+        # A slow database must not keep the unit from hearing of a revocation.
+        self._sender = threading.Thread(target=self._keep_sending, name="events", daemon=True)
 
     def start(self, in_step: bool) -> None:
         """`in_step` waits for the site's first word."""
         if in_step:
             self._attempt(self._follow)
         self._thread.start()
+        self._sender.start()
 
     def roster(self) -> Roster | str:
         people = self._replica.people()
@@ -128,25 +131,27 @@ class Follower:
             self._enrolment = None, 0.0
 
     def close(self) -> None:
-        self._closing = True
+        self._closing.set()
         self._wake.set()
         self._line.close()
         self._thread.join(_SHUTDOWN_S)
+        self._sender.join(_SHUTDOWN_S)
         self._queue.close()
 
     def _run(self) -> None:
-        sync_at_s, sending = 0.0, True
-        while not self._closing:
-            self._wake.clear()
-            if time.monotonic() >= sync_at_s:
-                sync_at_s, sending = time.monotonic() + SYNC_INTERVAL_S, True
-                self._attempt(self._follow)
-                self._attempt(self._keep_ready)
-                self._attempt(self._look_after_storage)
-            if sending and len(self._queue):
-                sending = self._attempt(self._send)
-            else:
-                self._wake.wait(max(0.0, sync_at_s - time.monotonic()))
+        while not self._closing.is_set():
+            again_s = time.monotonic() + SYNC_INTERVAL_S
+            for step in (self._follow, self._keep_ready, self._look_after_storage):
+                self._attempt(step)
+            self._closing.wait(max(0.0, again_s - time.monotonic()))
+
+    def _keep_sending(self) -> None:
+        while not self._closing.is_set():
+            if not len(self._queue):
+                self._wake.wait()
+                self._wake.clear()
+            elif not self._attempt(self._send):
+                self._closing.wait(SYNC_INTERVAL_S)
 
     def _attempt(self, step: Callable[[], None]) -> bool:
         """No fault may end the thread. Each is logged when it begins."""
@@ -154,7 +159,7 @@ class Follower:
         try:
             step()
         except Exception as error:
-            if not self._closing and str(error) not in self._faults.values():
+            if not self._closing.is_set() and str(error) not in self._faults.values():
                 log.warning("%s", error, exc_info=not isinstance(error, StridegateError))
             self._faults[name] = str(error)
             return False

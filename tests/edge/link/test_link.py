@@ -354,12 +354,15 @@ def test_a_message_without_end_is_cut_off_before_it_is_whole(running):
 @pytest.fixture
 def pair():
     """Two matchers and a client of both; the one that it prefers comes first."""
-    with closing(Running()) as one, closing(Running()) as other:
-        with closing(LinkClient([one.address, other.address], UNIT, MATCHER.public)) as client:
-            eventually(lambda: all(c.socket.poll(0, zmq.POLLOUT) for c in client._connected()))
-            client.ask(about("warm"), PATIENCE_S)
-            first = client._connected()[0].address
-            yield (client, one, other) if first is one.address else (client, other, one)
+    with (
+        closing(Running()) as one,
+        closing(Running()) as other,
+        closing(LinkClient([one.address, other.address], UNIT, MATCHER.public)) as client,
+    ):
+        eventually(lambda: all(c.socket.poll(0, zmq.POLLOUT) for c in client._connected()))
+        client.ask(about("warm"), PATIENCE_S)
+        first = client._connected()[0].address
+        yield (client, one, other) if first is one.address else (client, other, one)
 
 
 def test_a_hung_matcher_is_passed_over_and_then_left_alone(pair):

@@ -56,7 +56,8 @@ def test_following_any_changes_gives_what_loading_afresh_does(site, monkeypatch,
         with suppress(SiteError):
             change(*arguments)
         if step % 3 == 0:
-            assert (doors := told(mirror)) == told(Mirror(site, None))
+            doors = told(mirror)
+            assert doors == told(Mirror(site, None))
             matches += any(outcome.person for outcome in doors["Front"][1])
     assert matches > 5
     assert mirror.view.population.matcher is matcher

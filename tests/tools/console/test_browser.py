@@ -133,7 +133,7 @@ def test_from_logging_in_to_an_erasure(browser, start, store, skeleton, tmp_path
     browser.sees("waiting for the unit")
     with store.database.reading() as connection:
         erasure = read_state(connection).erased_in
-    store.units.confirm_erasure("Front", erasure)
+    store.units.confirm_erasures({"Front": erasure})
     browser.sees("Front Front confirmed")
 
     browser.click("Log out")

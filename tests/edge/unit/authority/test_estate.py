@@ -62,24 +62,29 @@ def test_a_change_sends_only_itself(site, central, monkeypatch):
 def test_a_unit_leaves_a_matcher_that_cannot_see_revocations(site, unit_folder, monkeypatch):
     for module in ("site.desk", "unit.authority.central", "unit.authority.replica"):
         monkeypatch.setattr(f"edge.{module}.STALE_S", 0.3)
-    with matcher_running(site) as one, matcher_running(site) as other:
-        with unit_of(unit_folder, one, other) as authority:
-            in_step(authority)
-            for blind, person, walker in ((one, "Bo", 2), (other, "Cy", 3)):
-                let_in(site, person, walker)
-                eventually(lambda p=person, w=walker: seen(authority, w) == p)
-                with cut_off(blind):
-                    site.people.forget(person)
-                    eventually(lambda b=blind: names(authority) == ["Ada"] and b.site_age_s > 1)
-                    eventually(lambda: authority._replica.age_s() < 0.5)
-                    assert seen(authority, walker) == "below_threshold"
+    with (
+        matcher_running(site) as one,
+        matcher_running(site) as other,
+        unit_of(unit_folder, one, other) as authority,
+    ):
+        in_step(authority)
+        for blind, person, walker in ((one, "Bo", 2), (other, "Cy", 3)):
+            let_in(site, person, walker)
+            eventually(lambda p=person, w=walker: seen(authority, w) == p)
+            with cut_off(blind):
+                site.people.forget(person)
+                eventually(lambda b=blind: names(authority) == ["Ada"] and b.site_age_s > 1)
+                eventually(lambda: authority._replica.age_s() < 0.5)
+                assert seen(authority, walker) == "below_threshold"
 
 
-def test_with_the_database_hung_it_answers_for_a_time_and_events_wait(site, central, monkeypatch):
+def test_with_the_database_hung_it_answers_for_a_time_and_events_wait(
+    site, central, unit_folder, monkeypatch
+):
     question = Ask(Query((toy_walk(1, 1),)))
     with matcher_running(site) as service:
         authority = in_step(central(service, max_age_s=1.5))
-        client = LinkClient(service.address, authority._line._bulk._keys, service.public_key)
+        client = LinkClient(service.address, unit_folder.unit_keys(), service.public_key)
         with closing(client), closing(sqlite3.connect(site.folder.database, PATIENCE_S)) as lock:
             lock.execute("BEGIN EXCLUSIVE")
             authority.record(DoorEvent("granted", "badge", "Ada"))
@@ -138,9 +143,9 @@ def test_a_code_pairs_one_unit_once(site, tmp_path):
             assert pair(new, code, [service.address]).door == "Back"
         with pytest.raises(LinkError, match="used, replaced or out of date"):
             pair(other, code, [service.address])
-        with closing(LinkClient(service.address, code.keys(), code.matcher_key)) as guest:
-            with pytest.raises(LinkError, match="not_allowed"):
-                guest.exchange(Sync(), Status, PATIENCE_S)
+        guest = LinkClient(service.address, code.keys(), code.matcher_key)
+        with closing(guest), pytest.raises(LinkError, match="not_allowed"):
+            guest.exchange(Sync(), Status, PATIENCE_S)
         with closing(central_authority(new, *stored_pairing(new), queue_events=10)) as authority:
             assert in_step(authority).roster().door == "Back"
     assert stored_pairing(other) is None
