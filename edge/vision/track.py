@@ -54,6 +54,11 @@ class Track:
         """Takes what the network found here, unless it is nobody or somebody else."""
         if pose is None or not self._is_same_person(pose, image):
             self.misses += 1
+            if pose is None and self.velocity_px_s[2] < 0:
+                # The first looks settle from a loose crop, which passes for walking away. Carried
+                # on, that would tighten the crop until the network could find nobody again.
+                self.velocity_px_s[1:] = 0
+                self.figure = self.latest.figure._replace(x_px=self.figure.x_px)
             return False
         self.misses = 0
         self.latest = pose

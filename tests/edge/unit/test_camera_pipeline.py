@@ -161,3 +161,8 @@ def test_real_cars_and_canoeists_give_no_template(data, scene, span_s):
     sightings = observe_file(data / "background" / f"{scene}.mp4", *span_s)
     assert sightings
     assert all(sighting.reason and not sighting.templates for sighting in sightings)
+
+
+def test_a_real_walker_in_clothes_like_the_ground_is_followed_across(data):
+    (sighting,) = observe_file(data / "kth" / "p13" / "d3_1.mp4")
+    assert sighting.templates and sighting.end_s - sighting.start_s > 2
