@@ -13,11 +13,13 @@ from pathlib import Path
 
 import cv2
 
-from edge.unit.camera_pipeline import DEFAULT_POSE_RUNS_PER_S
-from edge.unit.files import observe_file
+from edge.unit.camera_pipeline import DEFAULT_POSE_RUNS_PER_S, CameraPipeline
+from edge.unit.files import is_video, observe_file, observe_video
 from edge.unit.sighting import Sighting
 from edge.vision import models
+from hal.camera.video_file import VideoFile
 from hal.errors import InputError
+from hal.frames import Frame
 from hal.skeleton.files import PARSERS as SKELETON_PARSERS
 from tools.lists import Clip
 from tools.progress import progress
@@ -31,6 +33,9 @@ def observing(
     clips: Sequence[Clip], pose_runs_per_s: float | None
 ) -> Iterator[Iterator[Observation]]:
     """Gives one observation for each clip, in order. A clip that repeats is observed once."""
+    if len(clips) == 1 and is_video(clips[0].path):
+        yield iter([observe_one_video(clips[0], pose_runs_per_s)])
+        return
     work = partial(_observe, pose_runs_per_s=pose_runs_per_s or DEFAULT_POSE_RUNS_PER_S)
     identities = [clip.identity() for clip in clips]
     distinct: dict[Clip, Clip] = {}
@@ -56,6 +61,26 @@ def observing(
         progress("Observing", len(distinct)) as advance,
     ):
         yield in_order(results, advance)
+
+
+def observe_one_video(
+    clip: Clip,
+    pose_runs_per_s: float | None,
+    after_frame: Callable[[Frame, CameraPipeline], None] = lambda *_: None,
+) -> Observation:
+    """Counts its progress in frames: a count of files would stand still to the end."""
+    try:
+        with VideoFile(*clip) as video:
+            frames = round(video.duration_s * video.rate_hz)
+        with progress("Observing frames", frames) as advance:
+
+            def step(frame: Frame, pipeline: CameraPipeline) -> None:
+                after_frame(frame, pipeline)
+                advance()
+
+            return observe_video(*clip, pose_runs_per_s or DEFAULT_POSE_RUNS_PER_S, step)
+    except InputError as error:
+        return error
 
 
 def _observe(clip: Clip, pose_runs_per_s: float) -> Observation:

@@ -8,16 +8,16 @@ import cv2
 import numpy as np
 
 from edge.gait.camera.harmonics import Phasors
-from edge.unit.camera_pipeline import DEFAULT_POSE_RUNS_PER_S, CameraPipeline
-from edge.unit.files import observe_video
+from edge.unit.camera_pipeline import CameraPipeline
+from edge.unit.files import is_video
 from edge.vision import pose
 from edge.vision.foreground import Foreground
 from edge.vision.track import Track
 from hal.camera.video_file import VideoFile, VideoWriter
 from hal.errors import InputError
 from hal.frames import Frame, Image
-from tools.observing import Observation
-from tools.progress import progress
+from tools.lists import Clip
+from tools.observing import Observation, observe_one_video
 
 _LEAST_ROWS = 480  # smaller video is enlarged, so that lines and text stay legible
 _FOREGROUND_BGR = (255, 160, 0)
@@ -34,17 +34,18 @@ def rendering(
     path: str, out: Path, pose_runs_per_s: float | None
 ) -> Iterator[Iterator[Observation]]:
     """Like `observing`, for one video, which it writes to `out` with the drawing on it."""
+    if not is_video(path):
+        raise InputError(path, "not a video, and only a video can be drawn on")
     with VideoFile(path) as video:
-        rate_hz, frames = video.rate_hz, round(video.duration_s * video.rate_hz)
+        rate_hz = video.rate_hz
     if out.exists() and out.samefile(path):
         raise InputError(out, "this is the video being read; give the drawing another name")
-    with VideoWriter(out, rate_hz) as writer, progress("Drawing", frames) as advance:
+    with VideoWriter(out, rate_hz) as writer:
 
         def write(frame: Frame, pipeline: CameraPipeline) -> None:
             writer.write(draw(frame.image, pipeline.foreground, pipeline.tracker.tracks))
-            advance()
 
-        seen = observe_video(path, None, None, pose_runs_per_s or DEFAULT_POSE_RUNS_PER_S, write)
+        seen = observe_one_video(Clip(path), pose_runs_per_s, write)
     yield iter([seen])
 
 

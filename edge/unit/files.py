@@ -22,6 +22,12 @@ from hal.skeleton.files import PARSERS as SKELETON_PARSERS
 MOST_VIDEO_PIXELS = 1280 * 720  # the pose network takes a body at 200 pixels
 
 
+def is_video(path: str | PathLike[str]) -> bool:
+    """Whether it is read as one: a video may have any name but those of the other kinds."""
+    others = (*SKELETON_PARSERS, *photo.SUFFIXES, RECORDING_SUFFIX)
+    return Path(path).suffix.lower() not in others and not Path(path).is_dir()
+
+
 def observe_file(
     path: str | PathLike[str],
     start_s: float | None = None,
@@ -30,15 +36,15 @@ def observe_file(
 ) -> list[Sighting]:
     """Everybody seen, the most prominent first. Raises InputError, and ModelError for faces."""
     suffix = Path(path).suffix.lower()
+    if is_video(path):
+        return observe_video(path, start_s, end_s, pose_runs_per_s)
     if Path(path).is_dir():
         return observe_face_folder(path, start_s, end_s)
     if suffix in SKELETON_PARSERS:
         return observe_skeleton_file(path, start_s, end_s)
     if suffix in photo.SUFFIXES:
         return observe_photo(path)
-    if suffix == RECORDING_SUFFIX:
-        return _most_prominent_first(observe_recording(path, start_s, end_s, pose_runs_per_s))
-    return observe_video(path, start_s, end_s, pose_runs_per_s)
+    return _most_prominent_first(observe_recording(path, start_s, end_s, pose_runs_per_s))
 
 
 def observe_video(

@@ -40,6 +40,7 @@ def test_nothing_is_overwritten_by_mistake(run, video, tmp_path):
         ("a.mp4", "list.csv", "list.csv: cannot be written: a video's name ends in"),
         ("a.mp4", "absent/c.mp4", "c.mp4: cannot be written: No such file"),
         ("b.mp4", "a.mp4", "b.mp4: not a video"),
+        ("walk.c3d", "a.mp4", "walk.c3d: not a video, and only a video can be drawn on"),
     ]:
         failed = run("identify", tmp_path / source, "--render", tmp_path / out, status=1)
         assert message in failed.stderr and not failed.stdout
