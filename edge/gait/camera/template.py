@@ -69,13 +69,13 @@ def gait_template(poses: Sequence[Pose], frame_shape: tuple[int, int], loops_hz:
 
 
 def _is_imagined(walk: AlignedPass) -> bool:
-    """The network fits a body to a car, or legs to a canoeist, but doubtfully and out of shape.
+    """The network fits a body to a car, or legs to a canoeist, but out of shape.
 
-    Either alone is no proof: it doubts walkers in dim light, and a high camera foreshortens them.
+    A high camera foreshortens real walkers too, so a body that it is sure of gets more leeway.
     """
     levels = walk.points[:, [SHOULDERS, HIPS, ANKLES], 1].mean(axis=(0, 2))
-    misshapen = np.abs(levels - _UPRIGHT_LEVELS).max() > _MOST_LEVEL_ERROR
-    return bool(misshapen and walk.presence < _SURE_PRESENCE)
+    leeway = _MOST_LEVEL_ERROR * (2 if walk.presence > _SURE_PRESENCE else 1)
+    return bool(np.abs(levels - _UPRIGHT_LEVELS).max() > leeway)
 
 
 def pack(gait: Gait) -> bytes:
