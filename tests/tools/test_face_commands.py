@@ -105,9 +105,20 @@ class TestWithoutTheIdentityModel:
         stderr = run("enroll", "Ada", *3 * [video()], *CONSENT, status=1).stderr
         assert (stderr.count("no usable sample"), stderr.count(HOW_TO_GET_IT)) == (3, 1)
 
+    def test_identify_says_that_faces_were_not_looked_for(self, run, video):
+        assert HOW_TO_GET_IT in run("identify", video()).stderr
+
     def test_a_recording_still_gives_its_walk(self, run, tmp_path):
         faces = recording(tmp_path / "faces.mcap", face=kiosk(6))
         assert HOW_TO_GET_IT in run("identify", faces, status=1).stderr
         lidar = SimulatedLidar(Scene([walker(1, route=((0, 4.8), (0, 1.4)))]))
         both = recording(tmp_path / "both.mcap", lidar=lidar, face=kiosk(6))
         assert run("enroll", "Ada", both, *CONSENT, "--json").records[0]["added"] == 1
+
+
+def test_a_face_under_another_name_needs_the_override_and_the_others_go_on(run, tmp_path):
+    run("enroll", "Ada", again := photo(tmp_path / "ada.jpg", 6), *CONSENT)
+    done = run("enroll", "Ben", again, photo(tmp_path / "ben.jpg", 7), *CONSENT, "--json", status=1)
+    assert f"{again}: this face is already enrolled as Ada" in done.stderr
+    assert [record["file"] for record in done.records] == [str(tmp_path / "ben.jpg")]
+    assert run("enroll", "Ben", again, *CONSENT, "--override", "--json").records[0]["added"] == 1

@@ -8,7 +8,7 @@ import typer
 
 from hal.errors import InputError
 from tools.options import FalseAcceptOption, JsonOption, PersonArgument, PoseRunsOption, SiteOption
-from tools.output import collecting_failures, emit, verdict_in_words
+from tools.output import collecting_failures, emit, verdict_in_words, warn
 
 if TYPE_CHECKING:
     from edge.template import Template
@@ -78,7 +78,7 @@ def _decide(
     from tools.lists import Clip
     from tools.observing import observing
     from tools.render import rendering
-    from tools.samples import NOBODY_SEEN
+    from tools.samples import NOBODY_SEEN, face_model_hint
 
     clips = [Clip(file) for file in files]
     observed = (
@@ -91,6 +91,8 @@ def _decide(
             if isinstance(seen, InputError):
                 failures.add(seen)
                 continue
+            if not any(s.templates for s in seen) and (hint := face_model_hint(file)):
+                warn(f"{file}: no walk was seen{hint}")
             if not seen:
                 _show(file, None, Verdict("no_sample", None, NOBODY_SEEN), as_json)
             for sighting in seen:

@@ -91,4 +91,4 @@ def test_a_word_counts_for_its_owner_but_does_not_stand_in_for_the_face():
     verdicts = [matcher.identify(t) for t in ([face, right], [face, wrong], [stranger, right])]
     assert [verdict.person for verdict in verdicts] == ["Ada", "Ada", None]
     assert verdicts[0].candidates[0].score > verdicts[1].candidates[0].score
-    assert matcher.identify([wrong]).person is None
+    assert matcher.identify([right]).person is None
