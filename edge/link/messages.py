@@ -45,6 +45,12 @@ class Ask(msgspec.Struct, frozen=True, tag="ask"):
             raise ValueError(f"a query has more than {MAX_TEMPLATES} templates")
 
 
+class Identify(msgspec.Struct, frozen=True, tag="identify"):
+    """Who passed a unit that is monitoring. The answer opens nothing."""
+
+    templates: Templates
+
+
 class Sync(msgspec.Struct, frozen=True, tag="sync"):
     """`settled` confirms that the unit holds nothing older than that `Status.erasure`."""
 
@@ -112,7 +118,7 @@ class Refusal(msgspec.Struct, frozen=True, tag="refusal"):
     reason: str
 
 
-Question = Ask | Sync | Fetch | Report | Submit
+Question = Ask | Identify | Sync | Fetch | Report | Submit
 Answer = Done | Outcome | Status | Page
 
 

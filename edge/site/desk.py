@@ -14,18 +14,24 @@ from edge.link.messages import (
     Ask,
     Done,
     Fetch,
+    Identify,
     LinkError,
+    Outcome,
     Question,
     Report,
     Status,
     Submit,
     Sync,
 )
+from edge.matcher.calibration import Calibration
+from edge.matcher.search import Matcher
+from edge.query import Query
 from edge.site.clock import wall_time_s
 from edge.site.enrolments import open_at
 from edge.site.log.intake import take_events
 from edge.site.lookup import Named
 from edge.site.parcels import DoorParcels, DoorPeople
+from edge.site.rosters import RECOGNISED
 from edge.site.state import read_state
 from edge.site.store import Site
 from edge.site.units import Posting, posting_of
@@ -45,18 +51,21 @@ class _Door:
 
 
 class Desk:
-    """A unit learns of its own door only. A probe lives until it is answered, and is not stored."""
+    """A unit is sent its own door only. A probe lives until it is answered, and is not stored."""
 
     def __init__(self, site: Site, false_accept_rate: float | None = None) -> None:
         self._site = site
         self._false_accept_rate = false_accept_rate
         self._doors: dict[int, _Door] = {}
+        self._everyone: dict[int, Matcher] = {}  # by generation; one at most
         self._lock = threading.Lock()
 
     def answer(self, unit: str, question: Question) -> Answer:
         match question:
             case Ask():
                 return self._door(unit).people.answer(question.query)
+            case Identify():
+                return self._identify(unit, Query(question.templates))
             case Sync():
                 return self._status(unit, question.settled)
             case Fetch():
@@ -74,11 +83,26 @@ class Desk:
         """An erased person leaves memory even if their door's unit is silent."""
         generation = self._site.gallery.generation()
         with self._lock:
+            self._everyone = {g: held for g, held in self._everyone.items() if g == generation}
             self._doors = {
                 door_id: door
                 for door_id, door in self._doors.items()
                 if door.generation == generation or time.monotonic() - door.used_s < _OUTDATED_FOR_S
             }
+
+    def _identify(self, unit: str, query: Query) -> Outcome:
+        """The unit in the site's own folder can read the whole site, so it needs no rights."""
+        if unit != self._site.units.name_of(self._site.folder.unit_keys().public):
+            return self._door(unit).people.answer(query)
+        gallery = self._site.gallery
+        with self._site.database.reading() as connection, self._lock:
+            if (generation := read_state(connection).generation) not in self._everyone:
+                fits = map(Calibration.from_bytes, gallery.calibrations(connection))
+                samples = gallery.samples(connection, *RECOGNISED)
+                self._everyone = {generation: Matcher(samples, fits, self._false_accept_rate)}
+            everyone = self._everyone[generation]
+        verdict = everyone.answer(query)
+        return Outcome(verdict.decision, verdict.person, verdict.reason)
 
     def _status(self, unit: str, settled: int) -> Status:
         if settled:

@@ -14,6 +14,8 @@ from edge.site.schema import badges, grants, memberships, people
 from edge.site.spelling import merged, parse_schedule
 from edge.site.state import read_state
 
+RECOGNISED = ~people.c.badge_only, people.c.revoked_at.is_(None)
+
 
 class Rosters:
     def __init__(self, database: Database, gallery: Gallery) -> None:
@@ -32,8 +34,7 @@ class Rosters:
         """Templates go only to a door that may recognise their owner."""
         samples = defaultdict(list)
         here = people.c.id.in_(sa.select(_granted(door.id).c.person_id))
-        recognised = ~people.c.badge_only, people.c.revoked_at.is_(None)
-        for name, template in self._gallery.samples(connection, here, *recognised):
+        for name, template in self._gallery.samples(connection, here, *RECOGNISED):
             samples[name].append(template)
         members = [Member(h, tuple(samples[h.person])) for h in _holders(connection, door.id)]
         time_zone = read_state(connection).settings.time_zone

@@ -45,6 +45,12 @@ class Authority(Protocol):
         A fault or a missed deadline (`verdict_expired`) gives `unknown`, never an exception.
         """
 
+    def identify(self, templates: Sequence[Template]) -> Verdict:
+        """Who passed, for monitoring. It waits for the site; a fault gives `unknown`.
+
+        A unit in the site's own folder searches everyone, and any other its door's people.
+        """
+
     def record(self, event: DoorEvent) -> None:
         """On disk when it returns, and logged exactly once. Else raises a StridegateError."""
 

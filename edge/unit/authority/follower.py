@@ -8,7 +8,16 @@ from datetime import UTC, datetime
 
 from edge.access.events import DoorEvent
 from edge.access.roster import Roster
-from edge.link.messages import MAX_TEMPLATES, Done, LinkError, OpenEnrolment, Report, Submit
+from edge.link.messages import (
+    MAX_TEMPLATES,
+    Done,
+    Identify,
+    LinkError,
+    OpenEnrolment,
+    Outcome,
+    Report,
+    Submit,
+)
 from edge.query import Query
 from edge.site.space import Reserve
 from edge.template import Template
@@ -67,6 +76,14 @@ class Follower:
         outcome = self._line.ask(query, deadline_s) or people.answer(query)
         if time.monotonic() >= deadline_s:
             return Verdict("unknown", None, "verdict_expired")
+        return Verdict(outcome.decision, outcome.person, outcome.reason)
+
+    def identify(self, templates: Sequence[Template]) -> Verdict:
+        try:
+            outcome = self._line.exchange(Identify(tuple(templates)), Outcome)
+        except StridegateError as error:
+            reason = error.reason if isinstance(error, LinkError) else "matcher_fault"
+            return Verdict("unknown", None, reason)
         return Verdict(outcome.decision, outcome.person, outcome.reason)
 
     def record(self, event: DoorEvent) -> None:
