@@ -9,7 +9,7 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
-from edge.unit.service import READ_TIMEOUT_S, SILENCE_IS_A_FAULT_S
+from edge.unit.watching import READ_TIMEOUT_S, SILENCE_IS_A_FAULT_S
 from hal.errors import ReadTimeoutError
 from hal.frames import Sensor, SensorKind
 from hal.live import LiveSensor

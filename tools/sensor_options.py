@@ -29,6 +29,7 @@ def unit_settings(
     camera: str | None,
     lidar: str | None,
     pose_runs_per_s: float | None = None,
+    door_is_enough: bool = False,
 ) -> "UnitSettings":
     """The configuration file's settings, with the options laid over them."""
     import msgspec
@@ -54,6 +55,6 @@ def unit_settings(
     if pose_runs_per_s:
         optics = replace(optics, pose_runs_per_s=pose_runs_per_s)
         ranging = replace(ranging, pose_runs_per_s=pose_runs_per_s) if ranging else None
-    if not (optics.source or ranging or settings.face):
+    if not (optics.source or ranging or settings.face or (door_is_enough and settings.board)):
         raise typer.BadParameter("give --camera or --lidar, or name a sensor in the configuration")
     return replace(settings, camera=optics, lidar=ranging)

@@ -59,6 +59,15 @@ class Approach:
             if person := self._seen.get(sensor, {}).get(track):
                 person.admitted = True
 
+    @property
+    def disputed(self) -> bool:
+        """A sensor has seen more than one of the people who may be at the door."""
+        return not all(self._undisputed(sensor) for sensor in self._seen)
+
+    @property
+    def anybody_in_view(self) -> bool:
+        return any(person.present for people in self._seen.values() for person in people.values())
+
     def evidence(self, now_s: float) -> Evidence | None:
         """None when nobody is there, or when it is not clear who is first."""
         self._forget_old(now_s)
@@ -68,7 +77,7 @@ class Approach:
             return None
         lead_kind, lead = next(iter(firsts.items()))
         joined = {lead_kind: lead}
-        if all(self._undisputed(kind) for kind in kinds):
+        if not self.disputed:
             joined |= {kind: person for kind, person in firsts.items() if _met(person, lead)}
         members = frozenset((kind, person.sighting.track) for kind, person in joined.items())
         if not (self._members and (members >= self._members or members <= self._members)):

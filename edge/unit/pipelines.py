@@ -5,7 +5,7 @@ from typing import Any
 from edge.unit.camera_pipeline import DEFAULT_POSE_RUNS_PER_S, CameraPipeline
 from edge.unit.kiosk_pipeline import KioskPipeline
 from edge.unit.lidar_pipeline import LidarPipeline
-from edge.unit.service import Pipeline
+from edge.unit.watching import Pipeline
 from hal.frames import SensorKind
 
 

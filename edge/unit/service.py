@@ -1,95 +1,107 @@
-"""The unit service: each sensor through its pipeline, and each finished pass to the matcher."""
+"""The door service: a thread for each sensor and for the hardware, and one that decides.
 
-import logging
+    sensors, badges, switches -> inbox -> Controller -> Authority -> log, then lock and lamps
+
+Whatever waits for the site (enrolment, and the verdicts of monitoring) has a thread apart.
+"""
+
+import queue
 import threading
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing
-from dataclasses import dataclass, replace
-from typing import Any, Generic, Protocol, TypeVar
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from typing import Any
 
-from edge.link.client import LinkClient
-from edge.unit.asker import Asker, PassVerdict
-from edge.unit.sighting import Sighting
-from hal.errors import DeviceError, ReadTimeoutError
-from hal.frames import Sensor
+from edge.access.events import DoorEvent
+from edge.access.settings import Settings
+from edge.access.signals import Prompt, Tick
+from edge.unit.authority import Authority
+from edge.unit.controller import Controller, Happening
+from edge.unit.enrolling import Enroller
+from edge.unit.monitor import Monitor, PassVerdict
+from edge.unit.watching import (
+    Clock,
+    Passed,
+    PeopleWatcher,
+    Source,
+    Threshold,
+    ThresholdWatcher,
+    Watcher,
+)
+from hal.door import CardRead, Door
 
-READ_TIMEOUT_S = 0.2
-SILENCE_IS_A_FAULT_S = 1.0
-STALE_PASS_S = 5.0  # on the sensor's clock; the process may have been frozen meanwhile
-SHUTDOWN_S = 1.0  # a thread that is blocked for longer is left behind
-_SUPERVISE_S = 0.1
+SHUTDOWN_S = 0.5  # a thread that is blocked for longer is left behind
+_TICK_S = 0.1
+_INBOX_ITEMS = 256
 
-log = logging.getLogger(__name__)
-
-
-class Timed(Protocol):
-    @property
-    def time_s(self) -> float: ...
-
-
-FrameT = TypeVar("FrameT", bound=Timed)
-FrameT_contra = TypeVar("FrameT_contra", contravariant=True)
-
-
-class Pipeline(Protocol[FrameT_contra]):
-    def feed(self, frame: FrameT_contra) -> list[Sighting]:
-        """The passes that ended with this frame."""
-
-    def in_view(self) -> list[Sighting]:
-        """What is known so far of the people still there, the nearest first."""
-
-    def finish(self) -> list[Sighting]:
-        """Ends the passes still under way. More frames may follow."""
+Report = DoorEvent | Prompt | PassVerdict
 
 
 @dataclass(frozen=True)
-class Source(Generic[FrameT]):
-    name: str
-    sensor: Sensor[FrameT]
-    pipeline: Pipeline[FrameT]
+class Parts:
+    settings: Settings
+    authority: Authority
+    sources: Sequence[Source]
+    enrolment_needs: tuple[str, ...]
+    door: Door | None = None
+    threshold: Threshold | None = None
 
 
 class UnitService:
-    """Runs once, and closes the sensors and the client. `report` is called on the link's thread."""
+    """Runs once, and closes its parts. `report` is called on the service's threads."""
 
     def __init__(
-        self,
-        sources: Sequence[Source[Any]],
-        client: LinkClient,
-        report: Callable[[PassVerdict], None],
-        deadline_s: float,
+        self, parts: Parts, report: Callable[[Report], None], clock: Clock = time.monotonic
     ) -> None:
-        self._sources = sources
-        self._asker = Asker(client, report, deadline_s)
-        self._stopping = threading.Event()
+        self._parts = parts
+        self._enroller = Enroller(parts.authority, parts.enrolment_needs)
+        self._monitor = Monitor(parts.authority, report)
+        self._controller = Controller(
+            parts.settings, parts.authority, parts.door, self._enroller, report, clock
+        )
+        self._watchers: list[Watcher[Any]] = [
+            PeopleWatcher(source, self._post, clock) for source in parts.sources
+        ]
+        if parts.threshold:
+            self._watchers.append(ThresholdWatcher(parts.threshold, self._post, clock))
+        self._inbox: queue.Queue[Happening | threading.Event] = queue.Queue(_INBOX_ITEMS)
+        self._stopping, self._winding_up = threading.Event(), threading.Event()
         self._failures: list[Exception] = []
 
     def run(self, stop: threading.Event) -> None:
-        """Until `stop` is set, or every sensor has ended and every pass has its verdict.
+        """Until `stop` is set or, without a door, until the last pass of a file has its verdict.
 
-        An unexpected failure in any thread is raised here, once the passes before it are decided.
-        `stop` is only ever read, so a signal handler may set it.
+        An unexpected failure in any thread locks the door, and is raised here once the passes
+        before it are decided. `stop` is only ever read, so a signal handler may set it.
         """
-        no_more = threading.Event()
-        watchers = [self._start(self._watch, source) for source in self._sources]
-        link = self._start(self._asker.run, self._stopping, no_more)
-        dropped = 0
+        door = self._parts.door
+        decider, errands = self._start(self._decide), self._start(self._run_errands)
+        watchers = [self._start(watcher.run, self._stopping) for watcher in self._watchers]
+        if door:
+            self._start(self._read_hardware, door)
         try:
-            while link.is_alive() and not stop.is_set():
-                link.join(_SUPERVISE_S)
-                if self._failures or not any(watcher.is_alive() for watcher in watchers):
-                    no_more.set()
-                if self._asker.dropped > dropped:
-                    dropped = self._asker.dropped
-                    log.warning("%d passes dropped so far: verdicts are not being taken", dropped)
+            while errands.is_alive() and not stop.is_set() and not (door and self._failures):
+                errands.join(_TICK_S)
+                if self._failures or not (door or any(one.is_alive() for one in watchers)):
+                    self.settle(SHUTDOWN_S)
+                    self._winding_up.set()
         finally:
             self._stopping.set()
-            give_up_s = time.monotonic() + SHUTDOWN_S
-            for thread in (link, *watchers):
-                thread.join(max(0.0, give_up_s - time.monotonic()))
+            with closing(self._parts.authority):
+                if door:
+                    door.close()
+                _join([decider])  # it logs what was already in the inbox
+            _join([errands, *watchers])
         if self._failures:
             raise self._failures[0]
+
+    def settle(self, timeout_s: float) -> bool:
+        """Waits until all that the sensors and the hardware have told so far is acted on."""
+        reached = threading.Event()
+        with suppress(queue.Full):
+            self._inbox.put(reached, timeout=timeout_s)
+        return reached.wait(timeout_s)
 
     def _start(self, work: Callable[..., None], *arguments: object) -> threading.Thread:
         def guarded() -> None:
@@ -102,36 +114,41 @@ class UnitService:
         thread.start()
         return thread
 
-    def _watch(self, source: Source[Any]) -> None:
-        heard_s, faulty = time.monotonic(), False
-        with closing(source.sensor) as sensor:
-            while not self._stopping.is_set():
-                try:
-                    frame = sensor.read(READ_TIMEOUT_S)
-                except DeviceError as error:
-                    timed_out = isinstance(error, ReadTimeoutError)
-                    brief = timed_out and time.monotonic() - heard_s < SILENCE_IS_A_FAULT_S
-                    if not (faulty or brief):
-                        faulty = True
-                        log.warning("sensor fault: %s", error)
-                        self._abandon_passes(source)
-                    if not timed_out:
-                        self._stopping.wait(READ_TIMEOUT_S)
-                    continue
-                if faulty:
-                    faulty = False
-                    log.info("%s: frames are coming again", source.name)
-                if frame is None:
-                    for sighting in source.pipeline.finish():
-                        self._asker.submit(source.name, sighting)
-                    return
-                for sighting in source.pipeline.feed(frame):
-                    if sighting.templates and frame.time_s - sighting.end_s > STALE_PASS_S:
-                        sighting = replace(sighting, templates=(), reason="stale_pass")
-                    self._asker.submit(source.name, sighting)
-                heard_s = time.monotonic()
+    def _post(self, news: Happening | Passed) -> None:
+        if not isinstance(news, Passed):
+            self._inbox.put(news)
+        elif self._parts.settings.mode == "monitor":
+            self._monitor.submit(news)
 
-    def _abandon_passes(self, source: Source[Any]) -> None:
-        """Who is at the door now is not known, so a pass cut short by a fault is not matched."""
-        for sighting in source.pipeline.finish():
-            self._asker.submit(source.name, replace(sighting, templates=(), reason="sensor_fault"))
+    def _read_hardware(self, door: Door) -> None:
+        while not self._stopping.is_set():
+            for event in door.read(_TICK_S):
+                if isinstance(event, CardRead):
+                    for watcher in self._watchers:
+                        watcher.refresh()
+                self._post(event)
+
+    def _decide(self) -> None:
+        while not (self._stopping.is_set() and self._inbox.empty()):
+            try:
+                item = self._inbox.get(timeout=_TICK_S)
+            except queue.Empty:
+                item = Tick()
+            if isinstance(item, threading.Event):
+                self._controller.handle(Tick())
+                item.set()
+            else:
+                self._controller.handle(item)
+
+    def _run_errands(self) -> None:
+        while not self._stopping.is_set():
+            last_round = self._winding_up.is_set()
+            self._enroller.send()
+            if not self._monitor.decide_next(0 if last_round else _TICK_S) and last_round:
+                return
+
+
+def _join(threads: Sequence[threading.Thread]) -> None:
+    give_up_s = time.monotonic() + SHUTDOWN_S
+    for thread in threads:
+        thread.join(max(0.0, give_up_s - time.monotonic()))

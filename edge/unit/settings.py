@@ -8,10 +8,14 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
+from board import Profile, shipped_profile
+from edge.access.settings import Settings as DoorSettings
 from edge.link.keys import parse_public_key
 from edge.link.sockets import Address
+from edge.unit.authority.event_queue import DEFAULT_CAPACITY
+from edge.unit.authority.follower import DEFAULT_MAX_AGE_S
 from edge.unit.text_file import read_text
-from hal.errors import InputError
+from hal.errors import InputError, StridegateError
 from hal.face_sensor import FaceSensorSettings
 
 MAX_SETTINGS_BYTES = 65_536
@@ -40,22 +44,51 @@ class LidarSettings(_Section, frozen=True):
     pose_runs_per_s: _RunsPerSecond = None
 
 
+class ThresholdSettings(_Section, frozen=True):
+    port: Annotated[str, Meta(min_length=1)]  # of the lidar that the board's profile describes
+
+
 class PublicKey(str):
     """A key that has been checked."""
 
 
 class MatcherSettings(_Section, frozen=True):
+    embedded: bool = False  # the unit keeps its own site, and needs no matcher service
     address: Address = Address()
     key: PublicKey | None = None  # None: the matcher that shares the unit's site folder
-    deadline_s: Annotated[float, Meta(ge=0.05, le=10)] = 2.0
+    copy_trusted_h: Annotated[float, Meta(ge=0.01, le=24 * 90)] = DEFAULT_MAX_AGE_S / 3600
+    queue_events: Annotated[int, Meta(ge=100, le=10_000_000)] = DEFAULT_CAPACITY
+
+    def __post_init__(self) -> None:
+        if self.embedded and (self.key or str(self.address) != str(Address())):
+            raise ValueError("an embedded matcher has no address and no key")
 
 
 class UnitSettings(_Section, frozen=True):
     version: Literal[1] = 1
+    board: str | Profile | None = None  # a shipped profile's name. None: no door, only monitoring
+    door: DoorSettings | None = None
     camera: CameraSettings = CameraSettings()
     lidar: LidarSettings | None = None
     face: FaceSensorSettings | None = None
+    threshold: ThresholdSettings | None = None
     matcher: MatcherSettings = MatcherSettings()
+
+    def __post_init__(self) -> None:
+        try:
+            profile = self.profile()
+        except StridegateError as error:
+            raise ValueError(f"board: {error}") from error
+        monitoring = self.door is not None and self.door.mode == "monitor"
+        if self.door and not (monitoring or profile):
+            raise ValueError("door: set `board`, to say how the door is wired")
+        if profile and not (monitoring or profile.door.relay or profile.door.panel):
+            raise ValueError("board: with neither a relay nor a panel, door.mode must be monitor")
+        if self.threshold and not (profile and profile.threshold):
+            raise ValueError("threshold: the board's profile must say how that lidar is mounted")
+
+    def profile(self) -> Profile | None:
+        return shipped_profile(self.board) if isinstance(self.board, str) else self.board
 
 
 def read_settings(path: Path) -> UnitSettings:
@@ -83,4 +116,4 @@ def _key_and_cause(message: str) -> str:
     if unknown := re.fullmatch("Object contains unknown field `(.*)`", cause, re.DOTALL):
         key, cause = f"{key}.{unknown[1]}".lstrip("."), "unknown key"
     cause = cause.replace(" | null", "").replace("`object`", "a [section]")
-    return f"{key}: {cause[0].lower()}{cause[1:]}"
+    return f"{key}: {cause[0].lower()}{cause[1:]}" if key else cause

@@ -1,17 +1,33 @@
-"""Builds a unit's sensors and link from its settings."""
+"""Builds a unit's parts from its settings."""
 
+import logging
+from collections.abc import Mapping
+from contextlib import ExitStack, closing
 from typing import Any
 
-from edge.link.client import LinkClient
+import msgspec
+from msgspec.structs import replace
+
+from edge.access.settings import Settings
 from edge.site.folder import SiteFolder
+from edge.unit.authority import Authority
+from edge.unit.authority.central import central_authority
+from edge.unit.enrolling import needs_at
+from edge.unit.liveness_pipeline import LivenessPipeline
 from edge.unit.pipelines import pipeline_for
-from edge.unit.service import Source
+from edge.unit.service import Parts
 from edge.unit.settings import MatcherSettings, UnitSettings
+from edge.unit.watching import Source, Threshold
+from edge.vision.counting import Overhead, ThresholdCounter
+from edge.vision.models import identity_model, no_identity_model
 from hal.camera import open_camera
+from hal.door import Door
 from hal.errors import StridegateError
 from hal.face_sensor import open_face_sensor
 from hal.frames import Sensor, SensorKind
-from hal.lidar import open_lidar
+from hal.lidar import RangeFrame, open_lidar
+
+log = logging.getLogger(__name__)
 
 
 def open_sensors(settings: UnitSettings) -> dict[SensorKind, Sensor[Any]]:
@@ -25,22 +41,72 @@ def open_sensors(settings: UnitSettings) -> dict[SensorKind, Sensor[Any]]:
     return sensors
 
 
-def open_sources(settings: UnitSettings) -> list[Source[Any]]:
-    runs_per_s = {
-        "camera": settings.camera.pose_runs_per_s,
-        "lidar": settings.lidar.pose_runs_per_s if settings.lidar else None,
-    }
-    return [
-        Source(kind, sensor, pipeline_for(kind, runs_per_s.get(kind)))
-        for kind, sensor in open_sensors(settings).items()
-    ]
+def open_parts(settings: UnitSettings, folder: SiteFolder) -> Parts:
+    """Everything that the settings name."""
+    overhead, profile = None, settings.profile()
+    if settings.threshold and profile and profile.threshold:
+        overhead = open_lidar(profile.threshold.model, settings.threshold.port)
+    return assemble(settings, folder, open_sensors(settings), overhead)
 
 
-def link_client(settings: MatcherSettings, folder: SiteFolder) -> LinkClient:
+def assemble(
+    settings: UnitSettings,
+    folder: SiteFolder,
+    sensors: Mapping[SensorKind, Sensor[Any]],
+    overhead: Sensor[RangeFrame] | None = None,
+) -> Parts:
+    """The rest of a unit, around sensors that are open. If it fails, it closes them."""
+    profile = settings.profile()
+    with ExitStack() as opened:
+        for sensor in filter(None, (*sensors.values(), overhead)):
+            opened.callback(sensor.close)
+        # Before the site, so that a lock left open is locked even if the site is damaged.
+        door = opened.enter_context(Door(profile.door, folder.path)) if profile else None
+        authority = opened.enter_context(closing(_authority(settings.matcher, folder)))
+        sources = [_source(settings, kind, sensor) for kind, sensor in sensors.items()]
+        threshold = None
+        if overhead and profile and profile.threshold:
+            mounting = msgspec.convert(profile.threshold, Overhead, from_attributes=True)
+            threshold = Threshold(overhead, ThresholdCounter(mounting))
+        opened.pop_all()
+    rules = _rules(settings, counting=threshold is not None)
+    naming = [one.kind for one in sources if not isinstance(one.pipeline, LivenessPipeline)]
+    has_reader = bool(profile and (profile.door.wiegand_reader or profile.door.osdp_reader))
+    needs = needs_at(rules.mode, naming, has_reader)
+    return Parts(rules, authority, sources, needs, door, threshold)
+
+
+def _source(settings: UnitSettings, kind: SensorKind, sensor: Sensor[Any]) -> Source:
+    if kind == "face" and not identity_model():
+        log.warning("the face sensor will refuse photos and name nobody: %s", no_identity_model())
+        return Source(kind, sensor, LivenessPipeline())
+    section = settings.lidar if kind == "lidar" else settings.camera
+    return Source(kind, sensor, pipeline_for(kind, section.pose_runs_per_s if section else None))
+
+
+def _rules(settings: UnitSettings, counting: bool) -> Settings:
+    """The door's settings, as far as its hardware allows."""
+    if (profile := settings.profile()) is None:
+        return Settings("monitor")
+    rules, relay = settings.door or Settings(), profile.door.relay
+    return replace(
+        rules,
+        opener="relay" if relay else "panel",
+        unlock_s=min(rules.unlock_s, relay.longest_unlock_s) if relay else rules.unlock_s,
+        handle_exit_s=rules.handle_exit_s if counting else 0.0,
+    )
+
+
+def _authority(settings: MatcherSettings, folder: SiteFolder) -> Authority:
+    if settings.embedded:
+        from edge.unit.authority.embedded import embedded_authority  # loads the database layer
+
+        return embedded_authority(folder, queue_events=settings.queue_events)
     if settings.key is None and not settings.address.is_loopback:
         raise StridegateError(
             f"the matcher at {settings.address} is on another machine, so set matcher.key to what "
             "`stridegate keys matcher` prints there"
         )
-    matcher_key = settings.key or folder.matcher_keys().public
-    return LinkClient(settings.address, folder.unit_keys(), matcher_key)
+    key = settings.key or folder.matcher_keys().public
+    max_age_s = 3600 * settings.copy_trusted_h
+    return central_authority(folder, settings.address, key, max_age_s, settings.queue_events)

@@ -17,13 +17,6 @@ def matcher(start):
     return process
 
 
-@pytest.fixture
-def patient(tmp_path):
-    path = tmp_path / "patient.toml"
-    path.write_text("[matcher]\ndeadline_s = 10\n")
-    return path
-
-
 def verdicts(process):
     stdout, process.said = process.communicate(timeout=PATIENCE_S)
     assert process.returncode == 0, process.said
@@ -32,10 +25,9 @@ def verdicts(process):
     ]
 
 
-def test_a_unit_on_the_matchers_own_site_needs_no_pairing(run, start, matcher, video, patient):
+def test_a_unit_on_the_matchers_own_site_needs_no_pairing_and_no_rights(run, start, matcher, video):
     run("enroll", "Ada", video(1), "--consent", "signed", *BUDGET)
-    run("people", "grant", "Ada")
-    words = ("--camera", video(1), "--matcher", matcher.address, "--config", patient, *BUDGET)
+    words = ("--camera", video(1), "--matcher", matcher.address, *BUDGET)
     unit = start("unit", *words, "--json", PYTHONPROFILEIMPORTTIME="1")
     assert verdicts(unit) == [("match", "Ada")]
     assert "edge.unit.service" in unit.said
@@ -47,12 +39,13 @@ def test_a_unit_on_the_matchers_own_site_needs_no_pairing(run, start, matcher, v
 
 def test_pairing_and_revoking_a_unit_with_its_own_site(run, start, matcher, video, tmp_path):
     door = ("--site", tmp_path / "door")
+    run("enroll", "Ada", video(1), "--consent", "signed", *BUDGET)  # with no right to that door
     key = run("keys", "unit", *door).stdout.strip()
     matcher_key = run("keys", "admit", "Front", key, "--json").records[0]["matcher_key"]
     assert matcher_key == run("keys", "matcher").stdout.strip()
     (tmp_path / "door" / "unit.toml").write_text(
         f"[camera]\nsource = '{video(1)}'\npose_runs_per_s = 8\n"
-        f"[matcher]\naddress = '{matcher.address}'\nkey = '{matcher_key}'\ndeadline_s = 10\n"
+        f"[matcher]\naddress = '{matcher.address}'\nkey = '{matcher_key}'\n"
     )
     assert verdicts(start("unit", *door, "--json")) == [("unknown", "nobody_to_compare")]
     run("keys", "revoke", "front")
@@ -64,13 +57,12 @@ def test_pairing_and_revoking_a_unit_with_its_own_site(run, start, matcher, vide
 
 
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
-def test_a_unit_without_camera_or_matcher_names_both_and_stops_when_told(start, tmp_path, stop):
-    (tmp_path / "brisk.toml").write_text("[matcher]\ndeadline_s = 0.1\n")
+def test_a_unit_without_camera_or_matcher_names_both_and_stops_when_told(start, stop):
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         words = ("--matcher", f"127.0.0.1:{reserved.getsockname()[1]}")
         camera = "/dev/v4l/by-id/stridegate-test-absent"
-        unit = start("unit", "--camera", camera, "--config", tmp_path / "brisk.toml", *words)
+        unit = start("unit", "--camera", camera, *words)
         said = ""
         while not (camera in said and "matcher_unreachable" in said):
             line = unit.stderr.readline()
@@ -78,6 +70,18 @@ def test_a_unit_without_camera_or_matcher_names_both_and_stops_when_told(start, 
             said += line
         unit.send_signal(stop)
         assert verdicts(unit) == []
+
+
+def test_enrolment_at_a_lone_unit(run, start, video):
+    run("doors", "add", "Front")
+    enroll = start("enroll", "Ada", "--door", "front", "--consent", "signed")
+    assert enroll.stdout.readline() == "Waiting for the unit at Front\n"
+    assert (
+        len(verdicts(start("unit", "--camera", video(1), "--matcher", "embedded", "--json"))) == 1
+    )
+    said, _ = enroll.communicate(timeout=PATIENCE_S)
+    assert said.endswith("1 sample added for Ada at Front\n")
+    assert enroll.returncode == 0
 
 
 def test_a_bad_configuration_is_one_line(start, tmp_path):

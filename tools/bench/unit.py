@@ -12,15 +12,17 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from edge.link.sockets import Address
 from edge.site.folder import SiteFolder
 from edge.unit.camera_pipeline import CameraPipeline
 from edge.unit.service import UnitService
 from edge.unit.settings import CameraSettings, MatcherSettings, UnitSettings
-from edge.unit.wiring import link_client, open_sources
+from edge.unit.wiring import open_parts
 from hal.camera.video_file import VideoFile, VideoWriter
 from hal.frames import Frame
 from hal.sim import Scene, SimulatedCamera, film_walk, walker
 from tools.bench.footage import SIZE_PX
+from tools.bench.programs import Program
 from tools.bench.result import Inputs, Result, real_data
 from tools.bench.timing import cpu_ms_each
 
@@ -43,8 +45,11 @@ def cost(inputs: Inputs) -> Iterator[Result]:
         if speed := _times_real_time(clip):
             yield Result("unit_walker", speed, None, "times real time", None, data)
         # A fresh process, so that the benchmarks before this one do not count.
-        with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
-            peak_mb = pool.submit(_peak_mb, clip).result()
+        with (
+            Program.matcher(site := Path(scratch, "site")) as matcher,
+            ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool,
+        ):
+            peak_mb = pool.submit(_peak_mb, clip, site, matcher.listening()).result()
         yield Result("unit_memory", peak_mb, None, "MB", None, data)
 
 
@@ -71,9 +76,9 @@ def _times_real_time(clip: Path) -> float | None:
     return float(1000 / _RATE_HZ / np.mean(busy_ms)) if busy_ms else None
 
 
-def _peak_mb(clip: Path) -> float:
-    link = MatcherSettings(deadline_s=0.05)
-    client = link_client(link, SiteFolder(clip.with_name("site")))
-    sources = open_sources(UnitSettings(camera=CameraSettings(str(clip))))
-    UnitService(sources, client, lambda _: None, link.deadline_s).run(threading.Event())
+def _peak_mb(clip: Path, site: Path, matcher: Address) -> float:
+    settings = UnitSettings(
+        camera=CameraSettings(str(clip)), matcher=MatcherSettings(address=matcher)
+    )
+    UnitService(open_parts(settings, SiteFolder(site)), lambda _: None).run(threading.Event())
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from tools.options import JsonOption, SiteOption
-from tools.output import emit, verdict_in_words, warn
+from tools.output import emit, warn
 
 
 def demo(
@@ -16,13 +16,12 @@ def demo(
     site: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Enrol a few simulated people, and walk them and a stranger past a real unit and matcher.
+    """Enrol a few simulated people, and send them and a stranger to a door that a real unit runs.
 
     It works in a scratch site, and leaves yours alone.
     """
     from tools.demo.run import run_demo
 
     for outcome in run_demo(picture):
-        words = verdict_in_words(outcome.decision, outcome.person, outcome.reason)
-        emit(as_json, outcome, f"{outcome.story}: {words}")
+        emit(as_json, outcome, f"{outcome.story}: {outcome.in_words()}")
     warn(f"All of it was simulated. What the unit saw is in {picture}")

@@ -1,12 +1,26 @@
 """stridegate enroll"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from tools.options import JsonOption, PoseRunsOption, SiteOption, parsed
 from tools.output import collecting_failures, counted, emit, warn
+from tools.stopping import stop_on_signals
+
+if TYPE_CHECKING:
+    from edge.site.store import Site
+
+_NEEDS_IN_WORDS = {
+    "be_alone": "nobody else in view",
+    "walk": "a walk up to the door",
+    "look": "a look at the face sensor",
+    "speak": "the pass-word",
+    "badge": "their badge, shown after the walk",
+    "leave": "them to walk on out of view",
+    "sensor": "a sensor that this door's mode can use, and for faces an identity model",
+}
 
 
 def enroll(
@@ -20,16 +34,24 @@ def enroll(
     list_path: Annotated[
         Path | None, typer.Option("--list", metavar="CSV", help="Enrol the rows of a list instead.")
     ] = None,
+    door: Annotated[
+        str | None, typer.Option(metavar="DOOR", help="Enrol PERSON through this door's unit.")
+    ] = None,
+    override: Annotated[
+        bool, typer.Option("--override", help="Enrol a face that is enrolled under another name.")
+    ] = False,
     pose_runs_per_s: PoseRunsOption = None,
     site: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Add samples of a person who has consented."""
-    if (person is not None) if list_path else not files:
-        raise typer.BadParameter("give either PERSON FILE... or --list CSV")
+    forms = [bool(files), list_path is not None, door is not None]
+    if sum(forms) != 1 or (person is None) != (list_path is not None):
+        raise typer.BadParameter("give PERSON FILE..., PERSON --door DOOR or --list CSV")
 
     import msgspec
 
+    from edge.site.errors import DuplicateFaceError
     from edge.site.names import tidy_name
     from edge.site.people import tidy_consent
     from edge.site.store import Site
@@ -38,6 +60,11 @@ def enroll(
     from tools.samples import samples_of_rows
 
     consent = parsed(tidy_consent, consent, "--consent")
+    name = "" if person is None else parsed(tidy_name, person, "PERSON")
+    if door is not None:
+        with Site(site) as store:
+            _enroll_at_door(store, name, door, consent, override, as_json)
+        return
     with collecting_failures() as failures:
         if list_path:
             listed = read_list(list_path, failures.add)
@@ -47,11 +74,16 @@ def enroll(
             if probes := len(listed) - len(rows):
                 warn(f"{list_path}: leaving out {counted(probes, 'row')} with the role probe")
         else:
-            name = parsed(tidy_name, person or "", "PERSON")
             rows = [Row(name, Clip(file)) for file in files or ()]
         with Site(site) as store:
             for row, samples in samples_of_rows(rows, pose_runs_per_s, failures, failures):
-                done = store.people.enroll(row.person, samples, consent)
+                try:
+                    done = store.people.enroll(row.person, samples, consent, override)
+                except DuplicateFaceError as error:
+                    failures.add(
+                        f"{row.place}{row.clip.path}: {error}; --override enrols it anyway"
+                    )
+                    continue
                 text = f"{row.clip.path}: {counted(done.added, 'sample')} added for {done.person}"
                 if done.already_held:
                     text += f", {done.already_held} already held"
@@ -59,3 +91,17 @@ def enroll(
                 if done.also_enrolled_as:
                     others = ", ".join(done.also_enrolled_as)
                     warn(f"{row.clip.path}: the same walk is also enrolled as {others}")
+
+
+def _enroll_at_door(
+    site: "Site", name: str, door: str, consent: str, override: bool, as_json: bool
+) -> None:
+    stopped = stop_on_signals().is_set
+    for step in site.enrolments.at_door(name, door, consent, override=override, stopped=stopped):
+        if step.needs is None:
+            text = f"Waiting for the unit at {step.door}"
+        elif step.needs:
+            text = "Still needed: " + "; ".join(_NEEDS_IN_WORDS.get(n, n) for n in step.needs)
+        else:
+            text = f"{counted(step.samples, 'sample')} added for {name} at {step.door}"
+        emit(as_json, step, text)

@@ -1,6 +1,6 @@
 """stridegate unit"""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -9,38 +9,53 @@ from tools.output import emit, verdict_in_words
 from tools.sensor_options import CameraOption, ConfigOption, LidarOption, unit_settings
 from tools.stopping import stop_on_signals
 
+if TYPE_CHECKING:
+    from edge.unit.service import Report
+
 
 def unit(
     config: ConfigOption = None,
     camera: CameraOption = None,
     lidar: LidarOption = None,
     matcher: Annotated[
-        str | None, typer.Option(metavar="HOST[:PORT]", help="Default: 127.0.0.1:7420.")
+        str | None,
+        typer.Option(
+            metavar="HOST[:PORT]", help="Or `embedded`, to run alone. Default: 127.0.0.1:7420."
+        ),
     ] = None,
     pose_runs_per_s: PoseRunsOption = None,
     site: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Watch a camera, and print a verdict for each pass."""
+    """Run a door. With no board configured, only watch, and print a verdict for each pass."""
     stop = stop_on_signals()
 
     from msgspec.structs import replace
 
     from edge.link.sockets import Address
     from edge.site.folder import SiteFolder
-    from edge.unit.asker import PassVerdict
     from edge.unit.service import UnitService
-    from edge.unit.wiring import link_client, open_sources
+    from edge.unit.wiring import open_parts
 
     folder = SiteFolder(site)
-    settings = unit_settings(folder, config, camera, lidar, pose_runs_per_s)
+    settings = unit_settings(folder, config, camera, lidar, pose_runs_per_s, door_is_enough=True)
     link = settings.matcher
-    if matcher is not None:
-        link = replace(link, address=parsed(Address.parse, matcher, "--matcher"))
+    if matcher == "embedded":
+        link = replace(link, embedded=True, address=Address(), key=None)
+    elif matcher is not None:
+        link = replace(link, embedded=False, address=parsed(Address.parse, matcher, "--matcher"))
+    parts = open_parts(replace(settings, matcher=link), folder)
+    UnitService(parts, lambda report: _show(report, as_json, parts.door is not None)).run(stop)
 
-    def show(verdict: PassVerdict) -> None:
-        words = verdict_in_words(verdict.decision, verdict.person, verdict.reason)
-        emit(as_json, verdict, f"{verdict.sensor} track {verdict.track}: {words}")
 
-    client = link_client(link, folder)
-    UnitService(open_sources(settings), client, show, link.deadline_s).run(stop)
+def _show(report: "Report", as_json: bool, has_door: bool) -> None:
+    from edge.access.events import DoorEvent
+    from edge.unit.monitor import PassVerdict
+
+    if isinstance(report, PassVerdict):
+        words = verdict_in_words(report.decision, report.person, report.reason)
+        emit(as_json, report, f"{report.sensor} track {report.track}: {words}")
+    elif isinstance(report, DoorEvent) and has_door:
+        # Standard output ends up in journals, which erasing a person cannot reach.
+        record = {"kind": report.kind, "reason": report.reason}
+        emit(as_json, record, f"{report.kind} ({report.reason})")

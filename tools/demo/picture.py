@@ -1,5 +1,6 @@
-"""Keeps a few drawn frames of each scenario, and lays them out on one sheet."""
+"""Keeps a few drawn frames of each scenario, and lays them out on one sheet with the outcomes."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,55 +9,83 @@ import numpy as np
 
 from edge.unit.camera_pipeline import CameraPipeline
 from edge.unit.lidar_pipeline import LidarPipeline
-from edge.unit.sighting import Sighting
 from hal.errors import InputError
+from hal.face_sensor import FaceFrame
 from hal.frames import Frame, Image
 from hal.lidar import RangeFrame
+from tools.demo.outcome import Outcome
 from tools.render import draw
 
-_INTERVAL_S = 0.35
-_ROW_PX, _CAPTION_PX, _WIDTH_PX = 240, 32, 1280
+_INTERVAL_S = 0.3
+_PANEL_PX, _PICTURE_PX, _CAPTION_PX, _MARGIN_PX = 720, 240, 58, 10
+_COLUMNS = 2
+_OPENED_BGR, _LOCKED_BGR, _ALARM_BGR = (110, 220, 110), (120, 120, 255), (60, 200, 255)
+_OVERHEAD_M = (0.3, 1.5)  # from the lidar: heads to hips
+_FACE_RELIEF_M = 0.12
 
 
-class Snapshots:
-    """A pipeline that also draws what it sees while somebody is in view."""
-
-    def __init__(self, pipeline: CameraPipeline | LidarPipeline) -> None:
-        self.pictures: list[Image] = []
-        self._pipeline = pipeline
+class Album:
+    def __init__(self) -> None:
+        self._pictures: dict[str, list[Image]] = defaultdict(list)  # by what they show
         self._drawn_s = -np.inf
-        self.in_view, self.finish = pipeline.in_view, pipeline.finish
 
-    def feed(self, frame: Frame | RangeFrame) -> list[Sighting]:
-        pipeline = self._pipeline
-        if isinstance(pipeline, CameraPipeline) and isinstance(frame, Frame):
-            ended = pipeline.feed(frame)
-            image, foreground = frame.image, pipeline.foreground
-        else:
-            assert isinstance(pipeline, LidarPipeline) and isinstance(frame, RangeFrame)
-            ended = pipeline.feed(frame)
-            assert pipeline.tracker.picture is not None
-            image, foreground = pipeline.tracker.picture, None
-        if pipeline.tracker.tracks and frame.time_s - self._drawn_s > _INTERVAL_S:
-            self._drawn_s = frame.time_s
-            self.pictures.append(draw(image, foreground, pipeline.tracker.tracks))
-        return ended
+    def consider(self, frame: Frame | RangeFrame | FaceFrame, pipeline: object) -> None:
+        """Draws the frame, if it is time and somebody is in view."""
+        if abs(frame.time_s - self._drawn_s) < _INTERVAL_S:
+            return
+        self._drawn_s = frame.time_s
+        if isinstance(frame, FaceFrame):
+            nearest_m = float(frame.depth_m[frame.depth_m > 0].min())
+            relief = _coloured(frame.depth_m, nearest_m, nearest_m + _FACE_RELIEF_M)
+            self._pictures["face"].append(np.hstack([frame.image, relief]))
+        elif isinstance(pipeline, CameraPipeline) and isinstance(frame, Frame):
+            if tracks := pipeline.tracker.tracks:
+                self._pictures["walk"].append(draw(frame.image, pipeline.foreground, tracks))
+        elif isinstance(pipeline, LidarPipeline):
+            # Close up the network loses the body, and its last outline would be drawn astray.
+            tracks = [t for t in pipeline.tracker.tracks if frame.time_s - t.latest.time_s < 0.15]
+            if tracks and pipeline.tracker.picture is not None:
+                self._pictures["walk"].append(draw(pipeline.tracker.picture, None, tracks))
+        elif isinstance(frame, RangeFrame):
+            ranges_m = np.where(frame.valid, frame.range_m, 0)
+            self._pictures["overhead"].append(_coloured(ranges_m, *_OVERHEAD_M))
+
+    def strip(self, width_px: int) -> Image:
+        """Pictures from across each part of the scenario, side by side."""
+        chosen: list[np.ndarray] = []
+        room_px = width_px
+        for left, pictures in zip(
+            range(len(self._pictures), 0, -1), reversed(self._pictures.values()), strict=True
+        ):
+            size = _PICTURE_PX * pictures[0].shape[1] // pictures[0].shape[0], _PICTURE_PX
+            count = min(room_px * 3 // (2 * left + 1) // size[0], len(pictures))
+            room_px -= count * size[0]
+            picks = (pictures[len(pictures) * (n + 1) // (count + 1)] for n in range(count))
+            chosen[:0] = [cv2.resize(pick, size, interpolation=cv2.INTER_AREA) for pick in picks]
+        return np.hstack([*chosen, np.zeros((_PICTURE_PX, 0, 3))]).astype(np.uint8)
 
 
-def save_sheet(path: Path, rows: Sequence[tuple[str, Sequence[Image]]]) -> None:
-    """Each row is a caption and the pictures to choose from."""
-    sheet = np.full((len(rows) * (_ROW_PX + _CAPTION_PX), _WIDTH_PX, 3), 32, np.uint8)
-    for number, (caption, pictures) in enumerate(rows):
-        top = number * (_ROW_PX + _CAPTION_PX) + _CAPTION_PX
-        cv2.putText(sheet, caption, (8, top - 10), cv2.FONT_HERSHEY_SIMPLEX, 0.65, (255,) * 3)
-        if pictures:
-            width = _ROW_PX * pictures[0].shape[1] // pictures[0].shape[0]
-            count = min(_WIDTH_PX // width, len(pictures))
-            for column in range(count):
-                chosen = pictures[len(pictures) * (2 * column + 1) // (2 * count)]
-                small = cv2.resize(chosen, (width, _ROW_PX), interpolation=cv2.INTER_AREA)
-                sheet[top : top + _ROW_PX, column * width : (column + 1) * width] = small
+def save_sheet(path: Path, panels: Sequence[tuple[Outcome, Album]]) -> None:
+    height_px = _CAPTION_PX + _PICTURE_PX + _MARGIN_PX
+    rows = -(-len(panels) // _COLUMNS)
+    sheet = np.full((rows * height_px, _COLUMNS * _PANEL_PX, 3), 32, np.uint8)
+    for number, (outcome, album) in enumerate(panels):
+        top, left = number // _COLUMNS * height_px, number % _COLUMNS * _PANEL_PX + _MARGIN_PX
+        colour = _ALARM_BGR if outcome.alarms else _OPENED_BGR if outcome.opened else _LOCKED_BGR
+        words = outcome.in_words()
+        for text, down_px, bgr in ((outcome.story, 24, (255, 255, 255)), (words, 48, colour)):
+            place = left, top + down_px
+            cv2.putText(sheet, text, place, cv2.FONT_HERSHEY_SIMPLEX, 0.58, bgr, 1, cv2.LINE_AA)
+        strip = album.strip(_PANEL_PX - 2 * _MARGIN_PX)
+        sheet[top + _CAPTION_PX :, left:][:_PICTURE_PX, : strip.shape[1]] = strip
     try:
         path.write_bytes(cv2.imencode(".png", sheet)[1].tobytes())
     except OSError as error:
         raise InputError(path, f"cannot be written: {error.strerror}") from error
+
+
+def _coloured(distances_m: np.ndarray, near_m: float, far_m: float) -> Image:
+    """Near is warm; black is far, or no distance."""
+    nearness = (far_m - distances_m) / (far_m - near_m)
+    levels = np.where(distances_m > 0, 255 * nearness.clip(0, 1), 0).astype(np.uint8)
+    return np.asarray(cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO), np.uint8)
