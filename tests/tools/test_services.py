@@ -3,8 +3,14 @@
 import json
 import signal
 import socket
+import time
 
 import pytest
+
+from board import shipped_profile
+from hal.door.door import CARD_LIFE_S
+from hal.sim.door import SimulatedDoor
+from tools.demo.doorway import wait_until
 
 BUDGET = ("--pose-runs-per-s", 8)
 PATIENCE_S = 120
@@ -82,6 +88,28 @@ def test_enrolment_at_a_lone_unit(run, start, video):
     said, _ = enroll.communicate(timeout=PATIENCE_S)
     assert said.endswith("1 sample added for Ada at Front\n")
     assert enroll.returncode == 0
+
+
+def test_a_hung_door_locks_and_does_not_open_for_a_badge_shown_meanwhile(run, start, site):
+    run("people", "add", "Cy", "--badge-only")
+    run("people", "grant", "Cy")
+    run("badges", "add", "Cy", "7")
+    (site / "unit.toml").write_text("board = 'simulator'\n[door]\nunlock_s = 1\n")
+    world = SimulatedDoor(shipped_profile("simulator").door, site)
+    world.set("fire", True)  # so that the unit speaks when it is up
+    unit = start("unit", "--matcher", "embedded")
+    assert unit.stdout.readline() == "alarm (fire)\n"
+    world.badge(7)
+    assert unit.stdout.readline() == "granted (badge_only)\n"
+    unit.send_signal(signal.SIGSTOP)
+    wait_until(lambda: not world.unlocked, "the lock")
+    world.badge(7)
+    time.sleep(CARD_LIFE_S + 0.1)
+    unit.send_signal(signal.SIGCONT)
+    assert unit.stdout.readline() == "fault (badge_stale)\n"
+    unit.send_signal(signal.SIGTERM)
+    assert unit.wait(PATIENCE_S) == 0
+    assert len(world.unlocks()) == 1
 
 
 def test_a_bad_configuration_is_one_line(start, tmp_path):
