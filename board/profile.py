@@ -15,7 +15,7 @@ class Overhead(Section, frozen=True):
 
     model: str
     height_m: Annotated[float, Meta(ge=2.1, le=2.6)]
-    inward: Literal["top", "bottom", "left", "right"]  # the edge of its picture that people reach
+    inward: Literal["top", "bottom", "left", "right"]  # the edge of its picture that is indoors
 
 
 class Profile(Section, frozen=True):

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from typing import Any
 
-import msgspec
 from msgspec.structs import replace
 
 from edge.access.settings import Settings
@@ -18,7 +17,7 @@ from edge.unit.pipelines import pipeline_for
 from edge.unit.service import Parts
 from edge.unit.settings import MatcherSettings, UnitSettings
 from edge.unit.watching import Source, Threshold
-from edge.vision.counting import Overhead, ThresholdCounter
+from edge.vision.counting import ThresholdCounter
 from edge.vision.models import identity_model, no_identity_model
 from hal.camera import open_camera
 from hal.door import Door
@@ -66,8 +65,7 @@ def assemble(
         sources = [_source(settings, kind, sensor) for kind, sensor in sensors.items()]
         threshold = None
         if overhead and profile and profile.threshold:
-            mounting = msgspec.convert(profile.threshold, Overhead, from_attributes=True)
-            threshold = Threshold(overhead, ThresholdCounter(mounting))
+            threshold = Threshold(overhead, ThresholdCounter(profile.threshold))
         opened.pop_all()
     rules = _rules(settings, counting=threshold is not None)
     naming = [one.kind for one in sources if not isinstance(one.pipeline, LivenessPipeline)]

@@ -1,6 +1,6 @@
 """Counts people over a threshold, with a lidar that looks down from above the lintel.
 
-counter = ThresholdCounter(Overhead("maixsense_a010", height_m=2.3, inward="bottom"))
+counter = ThresholdCounter(shipped_profile("pi4").threshold)
 for frame in lidar:
     for direction in counter.feed(frame): ...  # "in" or "out"
 
@@ -9,6 +9,5 @@ no background is learnt: people are told from walls, leaves and loads by shape, 
 """
 
 from edge.vision.counting.counter import Direction, ThresholdCounter
-from edge.vision.counting.plan import Overhead
 
-__all__ = ["Direction", "Overhead", "ThresholdCounter"]
+__all__ = ["Direction", "ThresholdCounter"]

@@ -5,8 +5,9 @@ from collections import deque
 from statistics import median
 from typing import Literal
 
+from board import Overhead
 from edge.vision.counting.bodies import Body, find_bodies
-from edge.vision.counting.plan import Overhead, plan_of
+from edge.vision.counting.plan import plan_of
 from hal.lidar.frame import RangeFrame
 
 Direction = Literal["in", "out"]

@@ -1,11 +1,9 @@
 """Turns a range picture into a plan of the doorway: the height of what faces up, in each cell."""
 
-from typing import Annotated, Literal
-
 import cv2
-import msgspec
 import numpy as np
 
+from board import Overhead
 from hal.lidar.frame import Plane, RangeFrame
 
 CELL_M = 0.025
@@ -16,14 +14,6 @@ _TURNS_TO_BOTTOM = {"bottom": 0, "left": 1, "top": 2, "right": 3}
 _SMOOTHING = (3, 3)  # pixels
 _PATCH = (3, 3)  # cells
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
-
-
-class Overhead(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """A lidar that looks straight down, within 0.2 m of the wall."""
-
-    model: str
-    height_m: Annotated[float, msgspec.Meta(ge=2.1, le=2.6)]
-    inward: Literal["top", "bottom", "left", "right"]  # the edge of its picture that is indoors
 
 
 def plan_of(frame: RangeFrame, mounting: Overhead) -> Plane:

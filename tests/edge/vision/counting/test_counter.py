@@ -4,7 +4,8 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from edge.vision.counting import Overhead, ThresholdCounter
+from board import Overhead
+from edge.vision.counting import ThresholdCounter
 from hal.sim import SimulatedLidar
 from hal.sim.threshold import Kind, passage
 
