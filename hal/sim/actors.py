@@ -142,7 +142,7 @@ def moving_box(
         Material((0.22, 0.38, 0.55), 0.6),
     )
     times_s = start_s + np.array([0, np.linalg.norm(travel_m) / speed_m_per_s])
-    return Actor(times_s, _poses([part]), [part])
+    return Actor(times_s, poses_of([part]), [part])
 
 
 def _heading_axes(travel: Floats) -> Floats:
@@ -162,7 +162,7 @@ def _without_gaps(clip: SkeletonClip) -> Floats:
     return joints_m
 
 
-def _poses(parts: list[Part]) -> Floats:
+def poses_of(parts: list[Part]) -> Floats:
     return np.array([[p.start_m, p.end_m, p.sideways] for p in parts]).transpose(2, 1, 0, 3)
 
 
@@ -171,4 +171,4 @@ def _body(
 ) -> Actor:
     parts = dress(points, person, outfit or person.outfit, height_m)
     skeleton = SkeletonClip(times_s, np.stack([points[name] for name in JOINTS], axis=1))
-    return Actor(times_s, _poses(parts), parts, skeleton)
+    return Actor(times_s, poses_of(parts), parts, skeleton)

@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from hal.lens import Floats
-from hal.sim.actors import Actor, _poses, walker
+from hal.sim.actors import Actor, poses_of, walker
 from hal.sim.gait import Stop
 from hal.sim.geometry import UP, Viewpoint
 from hal.sim.mannequin import Part
@@ -174,4 +174,4 @@ def _box(
 
 
 def _boxes(times_s: Floats, parts: list[Part]) -> Actor:
-    return Actor(times_s, _poses(parts), parts)
+    return Actor(times_s, poses_of(parts), parts)
