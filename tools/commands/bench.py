@@ -12,10 +12,16 @@ from tools.output import collecting_failures, emit, warn
 if TYPE_CHECKING:
     from tools.bench.result import Result
 
+_SLOW = ("badge", "door", "fusion", "kills", "lidar_gait", "tailgating")
+
 
 def bench(
     names: Annotated[
-        list[str] | None, typer.Argument(metavar="NAME", help="Benchmarks to run. Default: all.")
+        list[str] | None,
+        typer.Argument(
+            metavar="NAME",
+            help=f"Default: all but the slow ones, which run only when named: {', '.join(_SLOW)}.",
+        ),
     ] = None,
     input_path: Annotated[
         Path | None, typer.Option("--input", metavar="FILE", help="A file to measure on.")
@@ -33,7 +39,7 @@ def bench(
     if unknown := [name for name in names or () if name not in BENCHMARKS]:
         raise typer.BadParameter(f"{unknown[0]!r} is not one of {', '.join(BENCHMARKS)}")
     with collecting_failures() as failures:
-        for name in names or BENCHMARKS:
+        for name in names or (one for one in BENCHMARKS if one not in _SLOW):
             warn(f"Measuring {name}")  # no moving bar, whose thread would disturb the timings
             try:
                 for result in BENCHMARKS[name](Inputs(input_path, truth)):
