@@ -3,13 +3,13 @@
 import math
 from dataclasses import dataclass, field
 
-from edge.access.evidence import Evidence
+from edge.access.evidence import WALKING, Evidence
 from edge.face.liveness import Liveness
 from edge.query import Query
 from edge.template import Modality, Template
 
-_WALKING: tuple[Modality, ...] = ("gait", "skeleton")  # two views of one walk: one rate
 _LOOK_SHARES = (0.5, 0.25, 0.25)
+_EARLY_WALK_SHARE = 0.125  # for a walk that is still growing; the finished one gets the rest
 _BETWEEN_LOOKS_S = 0.7  # or three frames of one glance would use up every look
 _EVIDENCE_S = 10.0
 _MOST_USED = 32
@@ -103,14 +103,21 @@ class Attempt:
             share = _LOOK_SHARES[self._looks]
             self._looks, self._look_s, self._last_look = self._looks + 1, now_s, newest
             return Query(look + self._spend_walk(visit, share), self.claimed, self.needs, share)
-        if self.gait_may_confirm and not self._looks and (walk := self._spend_walk(visit, 1.0)):
-            return Query(walk, self.claimed)
-        return None
+        return self._walk_query(visit) if self.gait_may_confirm and not self._looks else None
+
+    def _walk_query(self, visit: Visit) -> Query | None:
+        share = 1.0 - self._walk_spent_on(visit)
+        if visit.evidence.walk_growing:
+            share = _EARLY_WALK_SHARE if share == 1 else 0.0
+        walk = self._spend_walk(visit, share) if share else ()
+        return Query(walk, self.claimed, rate_share=share) if walk else None
+
+    def _walk_spent_on(self, visit: Visit) -> float:
+        """Neither badging again nor a new visitor number gives a walk another try."""
+        return max(self._walk_spent, visit.walk_spent.get(self.claimed, 0.0))
 
     def _spend_walk(self, visit: Visit, share: float) -> tuple[Template, ...]:
-        """Neither badging again nor a new visitor number gives a walk another try."""
-        walk = visit.of(_WALKING)
-        spent = max(self._walk_spent, visit.walk_spent.get(self.claimed, 0.0)) + share
+        walk, spent = visit.of(WALKING), self._walk_spent_on(visit) + share
         if not walk or visit.granted or spent > 1:
             return ()
         self._walk_spent = visit.walk_spent[self.claimed] = spent

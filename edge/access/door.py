@@ -40,6 +40,11 @@ class Door:
         active = frozenset(self._passage.alarms)
         return active.intersection(_WIRED_ALARMS) if self._monitoring else active
 
+    @property
+    def awaits_bearer(self) -> bool:
+        """A badge has been shown, and its bearer is not yet confirmed or refused."""
+        return self._entry.awaits_bearer
+
     def handle(self, signal: Input) -> list[Action]:
         """What to do about one input, in order."""
         now_s = self._monotonic_s()

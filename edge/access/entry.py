@@ -35,6 +35,10 @@ class Entry:
         self._unknown_cards, self._unknown_faces = DoorThrottle(), DoorThrottle()
         self._badges = BadgeThrottle()
 
+    @property
+    def awaits_bearer(self) -> bool:
+        return self._attempt is not None and self._attempt.claimed is not None
+
     def badge(self, card: int, now_s: float) -> Iterator[Action]:
         last_card, last_s = self._last_read
         if (card == last_card and now_s - last_s < _REPEAT_S) or (
@@ -68,6 +72,8 @@ class Entry:
             by_gait = not self._searches and self._badges.trusts_gait(holder.person, now_s)
             deadline_s = now_s + self._settings.attempt_s
             self._attempt = Attempt(self._needs, deadline_s, holder.person, card, by_gait)
+            if not (by_gait or self._searches):
+                self._attempt.reason = "throttled"  # unless a look follows
 
     def see(self, evidence: Evidence | None, now_s: float) -> Iterator[Action]:
         visit = self._visit

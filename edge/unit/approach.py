@@ -4,10 +4,11 @@ The sensors share no coordinates, so sightings are joined only while there can b
 sensor has seen one person and nobody else, at the same time. Otherwise one sensor speaks alone.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from edge.access.evidence import Evidence
+from edge.access.evidence import WALKING, Evidence
 from edge.face.liveness import Liveness
 from edge.template import Template
 from edge.unit.sighting import Sighting
@@ -17,6 +18,8 @@ from hal.frames import SensorKind
 WALK_KEPT_S = 4.0
 _REPORT_TRUSTED_S = 1.0  # a sensor silent for longer is at fault, and its people may have gone
 HANDOVER_S = 1.0  # from leaving one sensor's view to entering another's
+_WHOLE_WALK_QUALITY = 0.9  # further steps add little
+_WALK_OVER_S = 0.6  # without a new template; a walker's are made anew four times a second
 _CLEARLY_NEARER = 1.4  # in share of the picture
 
 
@@ -25,9 +28,14 @@ class _Person:
     sighting: Sighting
     first_s: float
     last_s: float
+    changed_s: float  # when the walk's templates last did
     alone: bool = True  # nobody else was in this sensor's view meanwhile
     present: bool = True
     admitted: bool = False
+
+    def walk_growing(self, now_s: float) -> bool:
+        short = any(one.quality < _WHOLE_WALK_QUALITY for one in _walk(self.sighting))
+        return short and self.present and now_s - self.changed_s < _WALK_OVER_S
 
 
 @dataclass
@@ -44,7 +52,9 @@ class Approach:
         for person in people.values():
             person.present = False
         for sighting in in_view:
-            person = people.setdefault(sighting.track, _Person(sighting, now_s, now_s))
+            person = people.setdefault(sighting.track, _Person(sighting, now_s, now_s, now_s))
+            if _walk(sighting) != _walk(person.sighting):
+                person.changed_s = now_s
             person.sighting, person.last_s, person.present = sighting, now_s, True
             person.alone &= len(in_view) == 1
         self._forget_old(now_s)
@@ -64,10 +74,6 @@ class Approach:
         """A sensor has seen more than one of the people who may be at the door."""
         return not all(self._undisputed(sensor) for sensor in self._seen)
 
-    @property
-    def anybody_in_view(self) -> bool:
-        return any(person.present for people in self._seen.values() for person in people.values())
-
     def evidence(self, now_s: float) -> Evidence | None:
         """None when nobody is there, or when it is not clear who is first."""
         self._forget_old(now_s)
@@ -78,14 +84,17 @@ class Approach:
         lead_kind, lead = next(iter(firsts.items()))
         joined = {lead_kind: lead}
         if not self.disputed:
-            joined |= {kind: person for kind, person in firsts.items() if _met(person, lead)}
+            # Whoever walks into view while a face is already at the door is behind that person.
+            latest_s = lead.first_s + HANDOVER_S if lead_kind == "face" else math.inf
+            joined |= {k: p for k, p in firsts.items() if _met(p, lead) and p.first_s <= latest_s}
         members = frozenset((kind, person.sighting.track) for kind, person in joined.items())
         if not (self._members and (members >= self._members or members <= self._members)):
             self._visitor += 1
             self._members = frozenset()
         self._members |= members
         templates = tuple(t for kind, person in joined.items() for t in _usable(kind, person))
-        return Evidence(self._visitor, templates, _face_refusal(joined.get("face")))
+        growing = any(person.walk_growing(now_s) for person in joined.values())
+        return Evidence(self._visitor, templates, _face_refusal(joined.get("face")), growing)
 
     def _waiting(self, sensor: SensorKind) -> list[_Person]:
         people = self._seen.get(sensor, {}).values()
@@ -118,10 +127,14 @@ def _met(one: _Person, other: _Person) -> bool:
     return max(one.first_s, other.first_s) - min(one.last_s, other.last_s) < HANDOVER_S
 
 
+def _walk(sighting: Sighting) -> list[Template]:
+    return [template for template in sighting.templates if template.modality in WALKING]
+
+
 def _usable(sensor: SensorKind, person: _Person) -> list[Template]:
     """A face counts only where measured depth proved it live."""
     live = sensor == "face" and person.sighting.liveness is Liveness.LIVE
-    return [t for t in person.sighting.templates if live or t.modality in ("gait", "skeleton")]
+    return list(person.sighting.templates) if live else _walk(person.sighting)
 
 
 def _face_refusal(person: _Person | None) -> str | None:

@@ -78,8 +78,9 @@ class Controller:
         if (roster := self._authority.roster()) is not self._roster:
             self._roster = roster
             self._apply(signals.Rights(roster))
-        evidence = self._approach.evidence(self._clock())
-        self._apply(signals.Seen(self._enroller.see(evidence, self._approach, self._clock())))
+        evidence = self._approach.evidence(now_s := self._clock())
+        disputed, entering = self._approach.disputed, self._rules.awaits_bearer
+        self._apply(signals.Seen(self._enroller.see(evidence, disputed, entering, now_s)))
 
     def _input(self, name: hardware.Input, active: bool) -> None:
         match name:

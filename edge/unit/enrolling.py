@@ -1,8 +1,8 @@
 """Enrolment at the door: gathers one lone visitor's templates, and says what is still needed.
 
 Nothing is sent until one unbroken visit has given everything, so two people's samples are never
-stored under one name. The visit must end in a deliberate act, a look or a badge, where the door
-can sense one: a passer-by has not consented.
+stored under one name. The visit must end in a deliberate act, a look or the person's own badge: a
+passer-by has not consented.
 """
 
 import logging
@@ -11,19 +11,17 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from edge.access.evidence import Evidence
+from edge.access.evidence import WALKING, Evidence
 from edge.access.settings import Mode
 from edge.link.messages import OpenEnrolment
 from edge.site.names import name_key
 from edge.template import Template
-from edge.unit.approach import Approach
 from edge.unit.authority import Authority
 from hal.door import Prompt
 from hal.errors import StridegateError
 from hal.frames import SensorKind
 
 _LOOK_S = 1.0  # a face's template improves over its first good frames
-_WALKS = ("gait", "skeleton")
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +33,9 @@ def needs_at(mode: Mode, sensors: Collection[SensorKind], has_reader: bool) -> t
         if not looks:
             return ("sensor",)
         return ("look", "speak") if mode == "kiosk" else ("look",)
-    return "walk", "look" if looks else "badge" if has_reader else "leave"
+    if looks or has_reader:
+        return "walk", "look" if looks else "badge"
+    return ("face_sensor_or_reader",)
 
 
 class _Submission(NamedTuple):
@@ -59,7 +59,8 @@ class Enroller:
         self._authority, self._needs = authority, needs
         self._visit: _Visit | None = None
         self._withheld: int | None = None  # a visitor who came to enrol, not to enter
-        self._passing: int | None = None  # one who showed somebody else's badge
+        self._passing: int | None = None  # one who showed any other badge
+        self._visitor: int | None = None
         self._latest: _Submission | None = None
         self._sent: _Submission | None = None
         self._failure = ""
@@ -69,27 +70,32 @@ class Enroller:
         needs = self._latest.needs if self._latest else ()
         return "look" if "look" in needs else "speak" if "speak" in needs else "idle"
 
-    def see(self, evidence: Evidence | None, approach: Approach, now_s: float) -> Evidence | None:
-        """What the door's rules may know of."""
-        visitor = evidence.visitor if evidence else None
+    def see(
+        self, evidence: Evidence | None, disputed: bool, entering: bool, now_s: float
+    ) -> Evidence | None:
+        """What the door's rules may know of. `entering`: they await the bearer of a badge."""
+        visitor = self._visitor = evidence.visitor if evidence else None
+        if entering and evidence:
+            self._passing = visitor
         enrolment, latest = self._authority.enrolment(), self._latest
         if latest and latest.enrolment != enrolment:
             self._visit = self._latest = latest = None
         if enrolment and (latest is None or latest.needs):
             mine = None if visitor == self._passing else evidence
-            self._withheld = mine.visitor if mine else self._withheld
-            self._latest = self._gather(enrolment, mine, approach, now_s)
+            if evidence:
+                self._withheld = mine.visitor if mine else None
+            self._latest = self._gather(enrolment, mine, disputed, now_s)
         return None if visitor == self._withheld else evidence
 
     def takes_badge(self, card: int) -> bool:
-        """Whether the badge belongs to the enrolment. Anybody else's works the door as usual."""
+        """Whether the badge belongs to the enrolment. Any other works the door as usual."""
         if self._latest is None:
             return False
         roster, name = self._authority.roster(), name_key(self._latest.enrolment.person)
         holders = () if isinstance(roster, str) else roster.holders
-        if any(card in one.cards and name_key(one.person) != name for one in holders):
-            if self._latest.needs:
-                self._passing, self._withheld = self._withheld, None
+        if not any(card in one.cards and name_key(one.person) == name for one in holders):
+            if self._visitor is not None:
+                self._passing = self._visitor
             return False
         if self._visit:
             self._visit.badged = True
@@ -110,24 +116,23 @@ class Enroller:
             self._sent, self._failure = latest, ""
 
     def _gather(
-        self, enrolment: OpenEnrolment, evidence: Evidence | None, approach: Approach, now_s: float
+        self, enrolment: OpenEnrolment, evidence: Evidence | None, disputed: bool, now_s: float
     ) -> _Submission:
-        if approach.disputed or evidence is None:
+        if disputed or evidence is None:
             self._visit = None
-            alone = ("be_alone",) if approach.disputed else ()
+            alone = ("be_alone",) if disputed else ()
             return _Submission(enrolment, (), alone + self._needs)
         if self._visit is None or self._visit.visitor != evidence.visitor:
             self._visit = _Visit(evidence.visitor)
         visit = self._visit
-        visit.walks |= {t.extractor: t for t in evidence.templates if t.modality in _WALKS}
-        faces = [template for template in evidence.templates if template.modality not in _WALKS]
+        visit.walks |= {t.extractor: t for t in evidence.templates if t.modality in WALKING}
+        faces = [template for template in evidence.templates if template.modality not in WALKING]
         visit.face_since_s = min(visit.face_since_s, now_s) if faces else math.inf
         met = {
             "walk": bool(visit.walks),
             "look": now_s - visit.face_since_s >= _LOOK_S,
             "speak": any(template.modality == "face_motion" for template in faces),
             "badge": visit.badged,
-            "leave": not approach.anybody_in_view,
         }
         needs = tuple(need for need in self._needs if not met.get(need))
         return _Submission(enrolment, () if needs else (*visit.walks.values(), *faces), needs)

@@ -84,6 +84,8 @@ class UnitSettings(_Section, frozen=True):
             raise ValueError("door: set `board`, to say how the door is wired")
         if profile and not (monitoring or profile.door.relay or profile.door.panel):
             raise ValueError("board: with neither a relay nor a panel, door.mode must be monitor")
+        if self.door and self.door.opener == "panel" and profile and profile.door.relay:
+            raise ValueError("door.opener: the board has a relay, which would open the door")
         if self.threshold and not (profile and profile.threshold):
             raise ValueError("threshold: the board's profile must say how that lidar is mounted")
 

@@ -1,10 +1,12 @@
 """stridegate enroll"""
 
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from hal.errors import InputError, StridegateError
 from tools.options import JsonOption, PoseRunsOption, SiteOption, parsed
 from tools.output import collecting_failures, counted, emit, warn
 from tools.stopping import stop_on_signals
@@ -17,9 +19,12 @@ _NEEDS_IN_WORDS = {
     "walk": "a walk up to the door",
     "look": "a look at the face sensor",
     "speak": "the pass-word",
-    "badge": "their badge, shown after the walk",
-    "leave": "them to walk on out of view",
-    "sensor": "a sensor that this door's mode can use, and for faces an identity model",
+    "badge": "their own badge after the walk (first run `badges add` and `people grant`)",
+}
+_CANNOT_ENROL = {
+    "sensor": "it needs a sensor that its mode can use, and for faces an identity model",
+    "face_sensor_or_reader": "without a face sensor or a badge reader it cannot tell the person "
+    "from a passer-by; enrol from a video or a recording",
 }
 
 
@@ -55,7 +60,6 @@ def enroll(
     from edge.site.names import tidy_name
     from edge.site.people import tidy_consent
     from edge.site.store import Site
-    from hal.errors import InputError
     from tools.lists import Clip, Row, read_list
     from tools.samples import samples_of_rows
 
@@ -97,11 +101,15 @@ def _enroll_at_door(
     site: "Site", name: str, door: str, consent: str, override: bool, as_json: bool
 ) -> None:
     stopped = stop_on_signals().is_set
-    for step in site.enrolments.at_door(name, door, consent, override=override, stopped=stopped):
-        if step.needs is None:
-            text = f"Waiting for the unit at {step.door}"
-        elif step.needs:
-            text = "Still needed: " + "; ".join(_NEEDS_IN_WORDS.get(n, n) for n in step.needs)
-        else:
-            text = f"{counted(step.samples, 'sample')} added for {name} at {step.door}"
-        emit(as_json, step, text)
+    steps = site.enrolments.at_door(name, door, consent, override=override, stopped=stopped)
+    with closing(steps):
+        for step in steps:
+            if step.needs is None:
+                text = f"Waiting for the unit at {step.door}"
+            elif not step.needs:
+                text = f"{counted(step.samples, 'sample')} added for {name} at {step.door}"
+            elif cause := _CANNOT_ENROL.get(step.needs[-1]):
+                raise StridegateError(f"the unit at {step.door} cannot enrol anybody: {cause}")
+            else:
+                text = "Still needed: " + "; ".join(_NEEDS_IN_WORDS.get(n, n) for n in step.needs)
+            emit(as_json, step, text)

@@ -24,10 +24,10 @@ def roster(*holders, zone="Europe/Berlin"):
     return Rights(Roster("front", zone, holders))
 
 
-def seen(visitor, *modalities, take=0, refusal=None):
+def seen(visitor, *modalities, take=0, refusal=None, growing=False):
     """Each template's data says whose it is."""
     templates = tuple(Template(one, one, 1.0, f"{visitor}:{take}".encode()) for one in modalities)
-    return Seen(Evidence(visitor, templates, refusal))
+    return Seen(Evidence(visitor, templates, refusal, growing))
 
 
 class Rig:

@@ -19,6 +19,25 @@ def test_gait_confirms_a_badge_at_the_whole_rate_whichever_comes_first(order):
     ]
 
 
+def test_a_growing_walk_spends_a_little_and_the_finished_one_the_rest():
+    rig = Rig()
+    rig.send(Badge(1))
+    for take in range(6):
+        rig.send(seen(1, "gait", take=take, growing=take < 3))
+        rig.answer(UNKNOWN)
+    asked = [(ask.query.templates[0].data, ask.query.rate_share) for ask in rig.of(Ask)]
+    assert asked == [(b"1:0", 0.125), (b"1:3", 0.875)]
+
+
+def test_the_log_says_when_gait_was_not_tried_because_of_earlier_failures():
+    rig = Rig()
+    for visitor in range(4):
+        rig.send(seen(visitor, "gait"), Badge(1))
+        rig.answer(UNKNOWN)
+        rig.wait(11)
+    assert rig.reasons("refused") == ["gait_inconclusive"] * 3 + ["throttled"]
+
+
 def test_inconclusive_gait_asks_for_a_look():
     rig = Rig()
     rig.send(seen(1, "gait"), Badge(1))

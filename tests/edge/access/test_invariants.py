@@ -26,9 +26,10 @@ VERDICTS = [match("ann"), match("ben"), match("eve"), UNKNOWN, Verdict("no_sampl
 def random_signal(rng, visitor, last_id):
     modalities = [one for one in ("gait", "skeleton", "face", "face_motion") if rng.random() < 0.5]
     refusal = None if "face" in modalities else rng.choice([None, None, "flat", "too_brief"])
+    take = rng.randrange(10**9)
     weights = {
         Badge(rng.choice([1, 11, 2, 3, 99])): 3,
-        seen(visitor, *modalities, take=rng.randrange(10**9), refusal=refusal): 6,
+        seen(visitor, *modalities, take=take, refusal=refusal, growing=take % 3 == 0): 6,
         Seen(None): 0.5,
         Answer(last_id - (rng.random() < 0.2), rng.choice(VERDICTS)): 8,
         rng.choice(ROSTERS): 1,

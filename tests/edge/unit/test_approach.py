@@ -75,3 +75,25 @@ def test_evidence_ends_with_time_with_silence_and_with_a_fault():
     faulty.lose("camera")
     assert held(left, 2.0) == [("a", "gait")]
     assert left.evidence(WALK_KEPT_S) is silent.evidence(2.0) is faulty.evidence(0.1) is None
+
+
+def test_somebody_who_walks_up_behind_is_not_joined_to_the_face_at_the_door():
+    approach = Approach()
+    for now_s in (0.0, 0.8, 1.6):
+        approach.update("face", [seen(1, "a", "face")], now_s)
+    approach.update("camera", [seen(1, "b", "gait")], 1.6)
+    assert held(approach, 1.6) == [("a", "face")]
+
+
+def test_a_walk_grows_until_it_is_whole_or_the_walker_stops_or_leaves():
+    def after(quality):
+        return [Sighting(1, 0.0, 1.0, 1.0, (Template("gait", "a", quality, b""),))]
+
+    for last in (after(1.0), after(0.5), []):
+        approach = Approach()
+        approach.update("camera", after(0.3), 0.0)
+        approach.update("camera", after(0.5), 0.9)
+        assert approach.evidence(1.0).walk_growing
+        now_s = 1.6 if last == after(0.5) else 1.1
+        approach.update("camera", last, now_s)
+        assert not approach.evidence(now_s).walk_growing

@@ -7,6 +7,7 @@ import pytest
 from edge.face.liveness import Liveness
 from edge.site.errors import DuplicateFaceError
 from edge.template import Template
+from edge.unit.enrolling import needs_at
 from tests.scripted_door import (  # noqa: F401
     ADA,
     BEN,
@@ -105,3 +106,30 @@ def test_somebody_elses_face_is_refused(site, open_door):
         with pytest.raises(DuplicateFaceError, match="Ben"):
             operator.is_told()
     assert "Dee" not in [one.person for one in site.people.summaries()]
+
+
+def test_a_stranger_who_tries_a_badge_is_refused_and_not_enrolled(site, open_door):
+    door = open_door("lidar")
+    with closing(Operator(site, door, "Ada")) as operator:
+        show(door, "lidar", walking(20))
+        operator.is_told("badge")
+        door.badge(20)
+        operator.is_told("walk", "badge")
+        assert operator.held() == {toy_walk(ADA).data, toy_face(ADA).data}
+    assert reasons(door, "refused") == ["unknown_badge"]
+
+
+def test_somebody_who_badges_and_then_looks_enters_and_is_not_enrolled(site, open_door):
+    door = open_door("face")
+    with closing(Operator(site, door, "Dee")) as operator:
+        door.badge(BEN)
+        show(door, "face", looking(BEN), seconds=1.5)
+        assert reasons(door, "granted") == ["badge_and_face"]
+        show(door, "face")
+        show(door, "face", looking(DEE), seconds=1.5)
+        operator.is_told()
+        assert operator.held() == {toy_face(DEE, 1).data}
+
+
+def test_a_walk_alone_never_completes_an_enrolment():
+    assert needs_at("monitor", ["camera", "lidar"], False) == ("face_sensor_or_reader",)

@@ -4,6 +4,7 @@ import threading
 import time
 from dataclasses import replace
 
+import msgspec
 import pytest
 
 from edge.face.liveness import Liveness
@@ -31,7 +32,7 @@ from tests.scripted_door import (  # noqa: F401
     site,
     walking,
 )
-from tests.toy_gait import toy_scheme  # noqa: F401
+from tests.toy_gait import toy_scheme, toy_walk  # noqa: F401
 from tools.demo.doorway import matcher_on_loopback, running, wait_until
 
 # ruff: noqa: F811
@@ -84,6 +85,15 @@ def test_a_badge_gets_the_walk_as_of_the_latest_frame(open_door):
     door, too_short = open_door("lidar"), replace(walking(ADA), templates=())
     door.play("lidar", [Picture(0.3, (too_short,)), Picture(0.34, (walking(ADA),))])
     door.badge(ADA)
+    assert reasons(door, "granted") == ["badge_and_gait"]
+
+
+def test_a_badge_shown_early_is_confirmed_by_the_finished_walk(open_door):
+    door, first_steps = open_door("lidar"), msgspec.structs.replace(toy_walk(9), quality=0.3)
+    door.badge(ADA)
+    show(door, "lidar", replace(walking(ADA), templates=(first_steps,)))
+    assert not door.unlocked_s
+    show(door, "lidar", walking(ADA))
     assert reasons(door, "granted") == ["badge_and_gait"]
 
 
