@@ -78,16 +78,32 @@ def test_a_unit_without_camera_or_matcher_names_both_and_stops_when_told(start, 
         assert verdicts(unit) == []
 
 
-def test_enrolment_at_a_lone_unit(run, start, video):
+def test_a_unit_that_cannot_tell_a_passer_by_enrols_nobody(run, start, video):
     run("doors", "add", "Front")
     enroll = start("enroll", "Ada", "--door", "front", "--consent", "signed")
     assert enroll.stdout.readline() == "Waiting for the unit at Front\n"
     assert (
         len(verdicts(start("unit", "--camera", video(1), "--matcher", "embedded", "--json"))) == 1
     )
-    said, _ = enroll.communicate(timeout=PATIENCE_S)
-    assert said.endswith("1 sample added for Ada at Front\n")
-    assert enroll.returncode == 0
+    _, said = enroll.communicate(timeout=PATIENCE_S)
+    assert "cannot tell the person from a passer-by" in said
+    assert enroll.returncode == 1
+    assert run("people", "list", "--json").records == []
+
+
+def test_enrolment_at_a_lone_unit(run, start, site, video):
+    run("people", "add", "Ada")
+    run("people", "grant", "Ada")
+    run("badges", "add", "Ada", "7")
+    (site / "unit.toml").write_text("board = 'simulator'\n")
+    world = SimulatedDoor(shipped_profile("simulator").door, site)
+    enroll = start("enroll", "Ada", "--door", "main", "--consent", "signed")
+    assert enroll.stdout.readline() == "Waiting for the unit at Main\n"
+    start("unit", "--camera", video(1), "--matcher", "embedded", *BUDGET)
+    assert any(line.startswith("Still needed: their own badge") for line in enroll.stdout)
+    world.badge(7)
+    assert enroll.stdout.readline() == "1 sample added for Ada at Main\n"
+    assert enroll.wait(PATIENCE_S) == 0
 
 
 def test_a_hung_door_locks_and_does_not_open_for_a_badge_shown_meanwhile(run, start, site):
