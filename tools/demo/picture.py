@@ -19,6 +19,10 @@ from tools.render import draw
 _INTERVAL_S = 0.3
 _PANEL_PX, _PICTURE_PX, _CAPTION_PX, _MARGIN_PX = 720, 240, 58, 10
 _COLUMNS = 2
+_LEGEND = (
+    "All simulated. Grey: the lidar's view. Green: the tracked person. Inset: the walk's phasors. "
+    "Purple to yellow: far to near."
+)
 _OPENED_BGR, _LOCKED_BGR, _ALARM_BGR = (110, 220, 110), (120, 120, 255), (60, 200, 255)
 _OVERHEAD_M = (0.3, 1.5)  # from the lidar: heads to hips
 _FACE_RELIEF_M = 0.12
@@ -68,20 +72,26 @@ class Album:
 def save_sheet(path: Path, panels: Sequence[tuple[Outcome, Album]]) -> None:
     height_px = _CAPTION_PX + _PICTURE_PX + _MARGIN_PX
     rows = -(-len(panels) // _COLUMNS)
-    sheet = np.full((rows * height_px, _COLUMNS * _PANEL_PX, 3), 32, np.uint8)
+    sheet = np.full((_CAPTION_PX + rows * height_px, _COLUMNS * _PANEL_PX, 3), 32, np.uint8)
+    _write(sheet, _LEGEND, (_MARGIN_PX, 30))
     for number, (outcome, album) in enumerate(panels):
-        top, left = number // _COLUMNS * height_px, number % _COLUMNS * _PANEL_PX + _MARGIN_PX
+        row, column = divmod(number, _COLUMNS)
+        top, left = _CAPTION_PX + row * height_px, _MARGIN_PX + column * _PANEL_PX
         colour = _ALARM_BGR if outcome.alarms else _OPENED_BGR if outcome.opened else _LOCKED_BGR
-        words = outcome.in_words()
-        for text, down_px, bgr in ((outcome.story, 24, (255, 255, 255)), (words, 48, colour)):
-            place = left, top + down_px
-            cv2.putText(sheet, text, place, cv2.FONT_HERSHEY_SIMPLEX, 0.58, bgr, 1, cv2.LINE_AA)
+        _write(sheet, outcome.story, (left, top + 24))
+        _write(sheet, outcome.in_words(), (left, top + 48), colour)
         strip = album.strip(_PANEL_PX - 2 * _MARGIN_PX)
         sheet[top + _CAPTION_PX :, left:][:_PICTURE_PX, : strip.shape[1]] = strip
     try:
         path.write_bytes(cv2.imencode(".png", sheet)[1].tobytes())
     except OSError as error:
         raise InputError(path, f"cannot be written: {error.strerror}") from error
+
+
+def _write(
+    sheet: Image, text: str, place_px: tuple[int, int], bgr: tuple[int, int, int] = (255, 255, 255)
+) -> None:
+    cv2.putText(sheet, text, place_px, cv2.FONT_HERSHEY_SIMPLEX, 0.58, bgr, 1, cv2.LINE_AA)
 
 
 def _coloured(distances_m: np.ndarray, near_m: float, far_m: float) -> Image:
