@@ -15,8 +15,8 @@ SILHOUETTE_SHAPE = (32, 24)
 
 _FINENESS = 2  # silhouettes are warped this much finer, then averaged down
 _MARGIN = 0.06  # body heights above the head and below the feet
-_SMOOTHING_S = 0.7  # leaves the path and removes the bob and sway of each step
-_LONGEST_S = 4.0  # cadence drifts, and the nearest steps are the clearest
+_SMOOTHING_S = 1.2  # leaves the path and removes the bob and sway of each step
+_LONGEST_S = 5.0  # cadence drifts, and the nearest steps are the clearest
 _LEAST_POSES = 5
 _LEAST_DURATION_S = 0.55  # about one step
 _MOST_MISFIT = 0.05  # body heights; the head bobs by 0.02

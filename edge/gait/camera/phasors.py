@@ -7,17 +7,30 @@ from edge.gait.camera.cadence import Cadence
 from edge.gait.camera.harmonics import Floats, Phasors, fit_oscillation, oscillation
 from edge.native.pll import PhaseLockedLoops
 
+_STEPS_TO_SEE_A_STRIDE = 2.2
+
 
 def silhouette_and_phasors(walk: AlignedPass, cadence: Cadence) -> tuple[Floats, Phasors]:
     """From the front, the beat of the steps is symmetric and that of the stride is lopsided, so
     one image holds both without loss."""
     step_rad = 2 * cadence.stride_rad
-    mean, phasors = _lock(walk, walk.silhouettes, step_rad, cadence.steps_per_s)
+    mean, phasors = _lock(walk, _without_stride(walk, cadence), step_rad, cadence.steps_per_s)
     if walk.frontality > 0.01:
         lopsided = (walk.silhouettes - walk.silhouettes[..., ::-1]) / 2
         _, at_stride_rate = _lock(walk, lopsided, cadence.stride_rad, cadence.steps_per_s / 2)
         phasors = phasors + walk.frontality * at_stride_rate
     return mean, phasors
+
+
+def _without_stride(walk: AlignedPass, cadence: Cadence) -> Floats:
+    """What beats once a stride would leak into the steps' phasors, the more the fewer the poses."""
+    if walk.times_s[-1] * cadence.steps_per_s < _STEPS_TO_SEE_A_STRIDE:
+        return walk.silhouettes
+    step_rad, weights = 2 * cadence.stride_rad, walk.in_picture + 1e-3
+    mean, steps = fit_oscillation(step_rad, walk.silhouettes, weights)
+    rest = walk.silhouettes - mean - oscillation(step_rad, steps)
+    _, stride = fit_oscillation(cadence.stride_rad, rest, weights)
+    return walk.silhouettes - oscillation(cadence.stride_rad, stride)
 
 
 def _lock(
