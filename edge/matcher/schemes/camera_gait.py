@@ -9,6 +9,7 @@ from edge.matcher.scheme import Block, Features, Scheme
 
 _HEAD_ROWS = 8  # head and shoulders, which a coat or a bag changes least
 _HIP_ROW, _LEGS_FROM_ROW = 18, 22
+_PHASOR_BLUR_PX = 0.6  # evens out what a few poses leave grainy
 _PACE_WEIGHT = 0.1  # body heights of joint motion that count as much as a factor of e in pace
 
 
@@ -26,7 +27,9 @@ def _decode(data: bytes) -> Features:
         "motion": np.concatenate([gait.motion, pace]),
     }
     rows = {name: values.reshape(1, -1).astype(np.float32) for name, values in real.items()}
-    return {**rows, "phasors": gait.phasors.reshape(1, -1).astype(np.complex64)}
+    parts = gait.phasors.astype(np.complex64)[..., None].view(np.float32)
+    phasors = cv2.GaussianBlur(parts, (0, 0), _PHASOR_BLUR_PX).view(np.complex64)
+    return {**rows, "phasors": phasors.reshape(1, -1)}
 
 
 CAMERA_GAIT = Scheme(
@@ -44,7 +47,7 @@ CAMERA_GAIT = Scheme(
     ),
     # Measured on real strangers filmed in the same scene as the gallery, who come closest.
     default_scale=ScoreScale(
-        slope=2.0, offset=-8.6, tail_centre=2.2, tail_spread=1.4, typical=1.75, probe_spread=1.05
+        slope=2.0, offset=-9.2, tail_centre=2.5, tail_spread=1.4, typical=2.05, probe_spread=1.05
     ),
     false_accept_rate=0.01,
     depends_on_view=True,
