@@ -16,6 +16,7 @@ from edge.link.messages import (
     Bearer,
     Done,
     Health,
+    Identify,
     LinkError,
     LookUp,
     OpenEnrolment,
@@ -110,6 +111,14 @@ class Follower:
             self._visitors.add(outcome.holder)
         if time.monotonic() >= deadline_s:
             return Verdict("unknown", None, "verdict_expired")
+        return Verdict(outcome.decision, outcome.person, outcome.reason)
+
+    def identify(self, templates: Sequence[Template]) -> Verdict:
+        try:
+            outcome = self._line.exchange(Identify(tuple(templates)), Outcome)
+        except StridegateError as error:
+            reason = error.reason if isinstance(error, LinkError) else "matcher_fault"
+            return Verdict("unknown", None, reason)
         return Verdict(outcome.decision, outcome.person, outcome.reason)
 
     def record(self, event: DoorEvent) -> None:
