@@ -97,6 +97,7 @@ class Controller:
         if time.monotonic() - read_s > CARD_LIFE_S:
             self._reject("stale")
         elif not self._enroller.takes_badge(card):
+            self._authority.look_up(card, time.monotonic() + self._settings.verdict_s)
             self._catch_up()
             self._apply(signals.Badge(card))
 

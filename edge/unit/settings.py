@@ -10,7 +10,6 @@ from msgspec import Meta
 
 from board import Profile, shipped_profile
 from edge.access.settings import Settings as DoorSettings
-from edge.link.keys import parse_public_key
 from edge.link.sockets import Address
 from edge.unit.authority.event_queue import DEFAULT_CAPACITY
 from edge.unit.authority.follower import DEFAULT_MAX_AGE_S
@@ -48,20 +47,15 @@ class ThresholdSettings(_Section, frozen=True):
     port: Annotated[str, Meta(min_length=1)]  # of the lidar that the board's profile describes
 
 
-class PublicKey(str):
-    """A key that has been checked."""
-
-
 class MatcherSettings(_Section, frozen=True):
     embedded: bool = False  # the unit keeps its own site, and needs no matcher service
-    address: Address = Address()
-    key: PublicKey | None = None  # None: the matcher that shares the unit's site folder
+    address: Address = Address()  # by default, a paired unit uses those of its pairing
     copy_trusted_h: Annotated[float, Meta(ge=0.01, le=24 * 90)] = DEFAULT_MAX_AGE_S / 3600
     queue_events: Annotated[int, Meta(ge=100, le=10_000_000)] = DEFAULT_CAPACITY
 
     def __post_init__(self) -> None:
-        if self.embedded and (self.key or str(self.address) != str(Address())):
-            raise ValueError("an embedded matcher has no address and no key")
+        if self.embedded and str(self.address) != str(Address()):
+            raise ValueError("an embedded matcher has no address")
 
 
 class UnitSettings(_Section, frozen=True):
@@ -105,10 +99,10 @@ def read_settings(path: Path) -> UnitSettings:
         raise InputError(path, _key_and_cause(str(error))) from error
 
 
-def _parse(kind: type, value: object) -> Address | PublicKey:
+def _parse(_kind: type, value: object) -> Address:
     if not isinstance(value, str):
         raise TypeError("expected text in quotes")
-    return Address.parse(value) if kind is Address else PublicKey(parse_public_key(value))
+    return Address.parse(value)
 
 
 def _key_and_cause(message: str) -> str:

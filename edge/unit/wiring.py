@@ -8,9 +8,11 @@ from typing import Any
 from msgspec.structs import replace
 
 from edge.access.settings import Settings
+from edge.link.sockets import Address
 from edge.site.folder import SiteFolder
 from edge.unit.authority import Authority
 from edge.unit.authority.central import central_authority
+from edge.unit.authority.pairing import stored_pairing
 from edge.unit.enrolling import needs_at
 from edge.unit.liveness_pipeline import LivenessPipeline
 from edge.unit.pipelines import pipeline_for
@@ -100,11 +102,17 @@ def _authority(settings: MatcherSettings, folder: SiteFolder) -> Authority:
         from edge.unit.authority.embedded import embedded_authority  # loads the database layer
 
         return embedded_authority(folder, queue_events=settings.queue_events)
-    if settings.key is None and not settings.address.is_loopback:
+    addresses: tuple[Address, ...] = (settings.address,)
+    if pairing := stored_pairing(folder):
+        key = pairing.matcher_key
+        if str(settings.address) == str(Address()):
+            addresses = pairing.addresses
+    elif settings.address.is_loopback:
+        key = folder.matcher_keys().public
+    else:
         raise StridegateError(
-            f"the matcher at {settings.address} is on another machine, so set matcher.key to what "
-            "`stridegate keys matcher` prints there"
+            f"the matcher at {settings.address} is on another machine, so pair this unit: run "
+            "`stridegate pair invite` there"
         )
-    key = settings.key or folder.matcher_keys().public
     max_age_s = 3600 * settings.copy_trusted_h
-    return central_authority(folder, settings.address, key, max_age_s, settings.queue_events)
+    return central_authority(folder, addresses, key, max_age_s, settings.queue_events)

@@ -46,19 +46,18 @@ def test_a_unit_on_the_matchers_own_site_needs_no_pairing_and_no_rights(run, sta
 def test_pairing_and_revoking_a_unit_with_its_own_site(run, start, matcher, video, tmp_path):
     door = ("--site", tmp_path / "door")
     run("enroll", "Ada", video(1), "--consent", "signed", *BUDGET)  # with no right to that door
-    key = run("keys", "unit", *door).stdout.strip()
-    matcher_key = run("keys", "admit", "Front", key, "--json").records[0]["matcher_key"]
-    assert matcher_key == run("keys", "matcher").stdout.strip()
+    (invited,) = run("pair", "invite", "Front", "--matcher", matcher.address, "--json").records
+    assert run(*invited["command"].split()[1:], *door).stdout == "Paired as Front at Front\n"
+    (key,) = (r["key"] for r in run("keys", "list", "--json").records if r["unit"] == "Front")
     (tmp_path / "door" / "unit.toml").write_text(
         f"[camera]\nsource = '{video(1)}'\npose_runs_per_s = 8\n"
-        f"[matcher]\naddress = '{matcher.address}'\nkey = '{matcher_key}'\n"
     )
     assert verdicts(start("unit", *door, "--json")) == [("unknown", "nobody_to_compare")]
     run("keys", "revoke", "front")
     states = {r["unit"]: bool(r["revoked_at"]) for r in run("keys", "list", "--json").records}
     assert states == {"Front": True, "local": False}
     assert verdicts(start("unit", *door, "--json")) == [("unknown", "unit_not_admitted")]
-    assert key in matcher.stderr.readline()
+    assert any(key in line for line in matcher.stderr)
     assert not (tmp_path / "door" / "matcher.key").exists()
 
 

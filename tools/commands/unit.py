@@ -20,7 +20,8 @@ def unit(
     matcher: Annotated[
         str | None,
         typer.Option(
-            metavar="HOST[:PORT]", help="Or `embedded`, to run alone. Default: 127.0.0.1:7420."
+            metavar="HOST[:PORT]",
+            help="Or `embedded`, to run alone. Default: as paired, or this machine.",
         ),
     ] = None,
     pose_runs_per_s: PoseRunsOption = None,
@@ -41,7 +42,7 @@ def unit(
     settings = unit_settings(folder, config, camera, lidar, pose_runs_per_s, door_is_enough=True)
     link = settings.matcher
     if matcher == "embedded":
-        link = replace(link, embedded=True, address=Address(), key=None)
+        link = replace(link, embedded=True, address=Address())
     elif matcher is not None:
         link = replace(link, embedded=False, address=parsed(Address.parse, matcher, "--matcher"))
     parts = open_parts(replace(settings, matcher=link), folder)

@@ -3,14 +3,13 @@ import pytest
 from edge.unit.settings import read_settings
 from hal.errors import InputError
 
-TEXT = f"""# Tür
+TEXT = """# Tür
 [camera]
 source = "csi:0"
 rate_hz = 25
 
 [matcher]
 address = "matcher.example:9000"
-key = "{"AB" * 32}"
 """
 
 
@@ -20,10 +19,7 @@ def test_files_as_windows_saves_them(tmp_path, encoding):
     path.write_text(TEXT, encoding, newline="\r\n")
     settings = read_settings(path)
     assert (settings.camera.source, settings.camera.rate_hz) == ("csi:0", 25.0)
-    assert (str(settings.matcher.address), settings.matcher.key) == (
-        "matcher.example:9000",
-        "ab" * 32,
-    )
+    assert str(settings.matcher.address) == "matcher.example:9000"
 
 
 @pytest.mark.parametrize(
@@ -35,7 +31,6 @@ def test_files_as_windows_saves_them(tmp_path, encoding):
         ("[camera]\nrate_hz = 500", "camera.rate_hz: expected `float` <= 120.0"),
         ("[camera]\npose_runs_per_s = nan", "camera.pose_runs_per_s: expected `float` >= 1.0"),
         ("[camera]\nsource = 0", "camera.source: expected `str`, got `int`"),
-        ("[matcher]\nkey = 'abc'", "matcher.key: a key is 64 hexadecimal digits"),
         ("[matcher]\naddress = 7420", "matcher.address: expected text in quotes"),
         ("[matcher]\naddress = 'a b'", "matcher.address: 'a b' is not HOST or HOST:PORT"),
         ("board = 'pi9'", "board: no board is named 'pi9'"),

@@ -333,7 +333,7 @@ def test_a_file_that_breaks_off_fails_the_service_after_the_verdicts_so_far(site
     assert verdicts == [(ADA, "Ada")]
 
 
-def test_a_matcher_elsewhere_needs_its_key(site):
+def test_a_matcher_elsewhere_needs_pairing(site):
     elsewhere = MatcherSettings(address=Address("matcher.example"))
-    with pytest.raises(StridegateError, match=r"set matcher\.key"):
+    with pytest.raises(StridegateError, match="pair this unit"):
         assemble(UnitSettings(matcher=elsewhere), site.folder, {})
