@@ -79,7 +79,8 @@ def service(_inputs: Inputs) -> Iterator[Result]:
             yield _result(f"{name}/p{share}", latency_ms, "ms")
     yield _result("kill/longest", _latencies_ms(samples, failover).max(), "ms")
     yield _result("lost", sum(np.isinf(sample.latency_s) for sample in samples), "requests")
-    yield _result("owner_named", 100 * np.mean([sample.right for sample in samples]), "%")
+    for name, right in (("owner_named", True), ("other_named", False)):
+        yield _result(name, 100 * np.mean([sample.right is right for sample in samples]), "%")
     yield from changes
 
 
@@ -154,7 +155,7 @@ def _wait(duration_s: float) -> Window:
 
 
 def _latencies_ms(samples: Sequence[Sample], window: Window) -> np.typing.NDArray[np.float64]:
-    return 1000 * np.array([s.latency_s for s in samples if window[0] <= s.due_s < window[1]])
+    return np.array([1000 * s.latency_s for s in samples if window[0] <= s.due_s < window[1]])
 
 
 def _result(name: str, value: float | np.number, unit: str) -> Result:

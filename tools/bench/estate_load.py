@@ -35,7 +35,7 @@ _PROBES = 101  # that each unit shows in turn
 class Sample(NamedTuple):
     due_s: float
     latency_s: float  # from when it was due, however late it was sent; infinite if lost
-    right: bool  # the probe's owner was named
+    right: bool | None  # whether it was the probe's owner who was named, if anybody
 
 
 class LoadedUnit:
@@ -63,7 +63,8 @@ class LoadedUnit:
         owner, question = self._visits[turn % _PROBES]
         outcome = self._link.ask(question, Outcome, due_s + LOST_AFTER_S - time.monotonic())
         latency_s = time.monotonic() - due_s if outcome else math.inf
-        self.samples.append(Sample(due_s, latency_s, bool(outcome and outcome.person == owner)))
+        right = outcome.person == owner if outcome and outcome.person else None
+        self.samples.append(Sample(due_s, latency_s, right))
         if turn % _ASKS_AN_EVENT == 0:
             disk.submit(self.authority.record, DoorEvent("granted", "face", owner))
 
