@@ -1,6 +1,7 @@
 """Two `stridegate matcher` processes on one database, under the load of a whole estate."""
 
 import gc
+import logging
 import os
 import resource
 import sys
@@ -141,9 +142,11 @@ def _room_for_units() -> Iterator[None]:
     interval_s = sys.getswitchinterval()
     sys.setswitchinterval(0.02)  # each waiting thread wakes this often, to no purpose
     gc.disable()
+    logging.disable(logging.WARNING)  # each would say that its events are waiting
     try:
         yield
     finally:
+        logging.disable(logging.NOTSET)
         gc.enable()
         sys.setswitchinterval(interval_s)
 
