@@ -1,6 +1,7 @@
 """Two `stridegate matcher` processes on one database, under the load of a whole estate."""
 
 import gc
+import logging
 import os
 import resource
 import sys
@@ -79,7 +80,8 @@ def service(_inputs: Inputs) -> Iterator[Result]:
             yield _result(f"{name}/p{share}", latency_ms, "ms")
     yield _result("kill/longest", _latencies_ms(samples, failover).max(), "ms")
     yield _result("lost", sum(np.isinf(sample.latency_s) for sample in samples), "requests")
-    yield _result("owner_named", 100 * np.mean([sample.right for sample in samples]), "%")
+    for name, right in (("owner_named", True), ("other_named", False)):
+        yield _result(name, 100 * np.mean([sample.right is right for sample in samples]), "%")
     yield from changes
 
 
@@ -140,9 +142,11 @@ def _room_for_units() -> Iterator[None]:
     interval_s = sys.getswitchinterval()
     sys.setswitchinterval(0.02)  # each waiting thread wakes this often, to no purpose
     gc.disable()
+    logging.disable(logging.WARNING)  # each would say that its events are waiting
     try:
         yield
     finally:
+        logging.disable(logging.NOTSET)
         gc.enable()
         sys.setswitchinterval(interval_s)
 
@@ -154,7 +158,7 @@ def _wait(duration_s: float) -> Window:
 
 
 def _latencies_ms(samples: Sequence[Sample], window: Window) -> np.typing.NDArray[np.float64]:
-    return 1000 * np.array([s.latency_s for s in samples if window[0] <= s.due_s < window[1]])
+    return np.array([1000 * s.latency_s for s in samples if window[0] <= s.due_s < window[1]])
 
 
 def _result(name: str, value: float | np.number, unit: str) -> Result:
