@@ -20,6 +20,7 @@ from hal.errors import StridegateError
 FORMAT_VERSION = 1
 LEAST_PEOPLE = 6  # with two samples or more each; fewer say too little about strangers
 _PEOPLE_TO_TRUST_LEARNING = 20
+_CLEAR_GAIN = 0.005  # in how often a stranger outscores an owner
 
 
 class CalibrationError(StridegateError):
@@ -81,7 +82,7 @@ def _fit(extractor: str, scheme: Scheme, people: Sequence[list[Features]]) -> Ca
     trial, projections = built_in_trial(scheme, people), {}
     if any(block.calibrated_weight for block in scheme.blocks):
         learnt = held_out_trial(scheme, people)
-        if len(people) >= _PEOPLE_TO_TRUST_LEARNING or learnt.error() < trial.error():
+        if len(people) >= _PEOPLE_TO_TRUST_LEARNING or trial.error() - learnt.error() > _CLEAR_GAIN:
             fitted = metric_type(scheme).fit(scheme, people).projections or {}
             trial = learnt
             projections = {n: replace(p, radius=trial.radii.get(n, inf)) for n, p in fitted.items()}
@@ -93,7 +94,7 @@ def _fit(extractor: str, scheme: Scheme, people: Sequence[list[Features]]) -> Ca
         )
     if not (projections or scheme.depends_on_view):
         # The built-in scale still holds, and it rests on far more strangers.
-        scale = scheme.default_scale.tightened(trial.impostors, len(people))
+        scale = scheme.default_scale.tightened(trial.impostors)
     return Calibration(extractor, projections, scale)
 
 

@@ -14,7 +14,7 @@ _NORMAL = NormalDist()
 # The tail is fitted between these quantiles of the impostors' scores: false accepts happen there,
 # and the bulk has another shape.
 _TAIL_QUANTILES = (0.8, 0.9, 0.95, 0.975, 0.99, 0.995, 0.999)
-_DECIDING_DEVIATIONS = 4.0  # 1 in 1,000 searches of a gallery of 30
+_TAIL_DEVIATIONS = np.array([_NORMAL.inv_cdf(quantile) for quantile in _TAIL_QUANTILES])
 _USUAL_LEVEL_SPREADS = 1.5
 _NEWTON_STEPS = 30
 _SLOPE_PENALTY = 1e-3  # keeps the slope finite when a small site's scores do not overlap
@@ -87,20 +87,21 @@ class ScoreScale(msgspec.Struct, frozen=True):
         line = _logistic_regression(genuine, impostor)
         return cls(*line, *_tail(impostor, people), typical, probe_spread)
 
-    def tightened(self, impostors: Scores, people: int) -> Self:
+    def tightened(self, impostors: Scores) -> Self:
         """This scale, with its tail raised if these impostors' own reaches higher."""
-        centre, spread = _tail(impostors.ravel(), people)
-        excess = centre - self.tail_centre + _DECIDING_DEVIATIONS * (spread - self.tail_spread)
-        return msgspec.structs.replace(self, tail_centre=self.tail_centre + max(excess, 0.0))
+        centre = max(self.tail_centre, _centre_above(impostors, self.tail_spread))
+        return msgspec.structs.replace(self, tail_centre=centre)
 
 
 def _tail(impostor: Scores, people: int) -> tuple[float, float]:
-    deviations = np.array([_NORMAL.inv_cdf(quantile) for quantile in _TAIL_QUANTILES])
-    measured = np.quantile(impostor, _TAIL_QUANTILES)
-    spread = np.polyfit(deviations, measured, 1)[0]
-    centre = (measured - spread * deviations).max()  # on or above every measured point
+    spread = float(np.polyfit(_TAIL_DEVIATIONS, np.quantile(impostor, _TAIL_QUANTILES), 1)[0])
     # A few people seldom include a pair of look-alikes, so widen by one standard error.
-    return float(centre), float(max(spread, 1e-6) * (1 + 1 / sqrt(2 * people)))
+    return _centre_above(impostor, spread), max(spread, 1e-6) * (1 + 1 / sqrt(2 * people))
+
+
+def _centre_above(impostors: Scores, spread: float) -> float:
+    """The lowest centre that puts a normal of this spread on or above every measured quantile."""
+    return float((np.quantile(impostors, _TAIL_QUANTILES) - spread * _TAIL_DEVIATIONS).max())
 
 
 def _logistic_regression(genuine: Scores, impostor: Scores) -> tuple[float, float]:
