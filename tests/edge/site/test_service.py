@@ -44,7 +44,7 @@ def test_changes_to_the_site_show_in_the_very_next_answer(site):
 def test_a_new_calibration_is_picked_up(site):
     let_in(site, "Ada", 0)
     sloppy = identify((toy_walk(0, 1, noise=0.7),))
-    others = [(f"p{p}", toy_walk(p, w, noise=0.7)) for p in range(1, 20) for w in range(4)]
+    others = [(f"p{p}", toy_walk(p, w, noise=0.7)) for p in range(1, 25) for w in range(4)]
     with serving(site) as ask:
         assert ask(sloppy).decision == "unknown"
         site.gallery.calibrate_on(others)
