@@ -71,11 +71,15 @@ def backup(
 def restore(
     file: BackupFile,
     key: BackupKey = None,
+    with_rights: Annotated[
+        bool,
+        typer.Option("--with-rights", help="Also badges and rights, even those taken away since."),
+    ] = False,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
     site: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Put back a backup's people and rights, or the whole site if this one is empty."""
+    """Put back a backup's samples, or the whole site if this one is empty."""
     from edge.site.keeping import restore as restoring
     from edge.site.keeping.tables import is_empty
 
@@ -83,13 +87,15 @@ def restore(
         with store.database.reading() as connection:
             nothing_to_lose = is_empty(connection)
         if not (yes or nothing_to_lose):
-            question = "Replace the site's samples, badges and rights with the backup's?"
+            question = "Replace the site's samples with the backup's?"
+            if with_rights:
+                question = f"Badges and rights taken away since will work again. {question}"
             typer.confirm(question, abort=True, err=True)
-        done = restoring.restore(store, file, key)
+        done = restoring.restore(store, file, key, with_rights)
     if as_json:
         print_json(done)
     else:
-        print(*_account_of(done), sep="\n  ")
+        print(*_account_of(done, with_rights), sep="\n  ")
 
 
 @app.command()
@@ -131,13 +137,14 @@ def _store(folder: "SiteFolder", url: str) -> Path | str:
     return folder.database if url.strip().lower() == "sqlite" else url.strip()
 
 
-def _account_of(done: "Restored") -> Iterator[str]:
+def _account_of(done: "Restored", with_rights: bool) -> Iterator[str]:
     people, samples = counted(done.people, "person", "people"), counted(done.samples, "sample")
     yield f"Restored {people} and {samples} as of {done.made_at:%Y-%m-%d %H:%M:%S} UTC"
+    lost = "samples, badges or rights" if with_rights else "samples"
     for count, what in (
         (done.erased_since, "erased since, and still erased"),
         (done.still_revoked, "revoked since, and still revoked"),
-        (done.name_only, "added since, and now without samples, badges or rights"),
+        (done.added_since, f"added since, and now without {lost}"),
     ):
         if count:
             yield f"{counted(count, 'person', 'people')} {what}"
@@ -146,3 +153,5 @@ def _account_of(done: "Restored") -> Iterator[str]:
     if done.into_empty:
         yield "People, badges, units, operators and tokens revoked since work again: revoke them."
         yield "Erasures since are repeated only if this folder's erasures.ledger lists them."
+    elif not with_rights:
+        yield "Badges, groups, rights and validity are unchanged; --with-rights restores them too."

@@ -1,4 +1,4 @@
-"""Puts a backup's people and rights back into the site that it was made of.
+"""Puts a backup's samples, and its rights if asked, back into the site that it was made of.
 
 The log, the units, the operators and the settings stay as they are. So do the rows of people and
 doors, which those refer to; the backup's are matched to them by name.
@@ -22,17 +22,8 @@ from edge.site.vault import Vault
 
 Row = dict[str, Any]
 
-_REPLACED = (
-    schema.consents,
-    templates,
-    calibrations,
-    calibration_people,
-    schema.groups,
-    schema.memberships,
-    schema.grants,
-    schema.badges,
-    schema.door_enrolments,
-)
+_SAMPLES = (schema.consents, templates, calibrations, calibration_people, schema.door_enrolments)
+_RIGHTS = (schema.groups, schema.memberships, schema.grants, schema.badges)
 
 
 class Merge:
@@ -42,7 +33,9 @@ class Merge:
         backup_vault: Vault,
         vault: Vault,
         erased_since: Iterable[ledger.Erased],
+        with_rights: bool,
     ) -> None:
+        self._with_rights = with_rights
         self.people = self.erased = self.still_revoked = 0
         self._connection = connection
         self._backup_vault = backup_vault
@@ -56,20 +49,21 @@ class Merge:
 
     def run(self, batches: Iterable[Batch]) -> dict[str, bool]:
         """Returns the calibrations that were left out, as `drop_calibrations` does."""
+        replaced = (*_SAMPLES, *_RIGHTS) if self._with_rights else _SAMPLES
         for table in reversed(TABLES):
-            if table in _REPLACED:
+            if table in replaced:
                 self._connection.execute(table.delete())
         for batch in batches:
             table = schema.metadata.tables[batch.table]
             rows = (dict(zip(batch.columns, row, strict=True)) for row in batch.rows)
             if table is people:
                 self._merge_people(list(rows))
-            elif table is doors:
+            elif table is doors and self._with_rights:
                 for row in rows:
                     named = {"name_key": row["name_key"]}
                     door_id = id_of(self._connection, doors, named, name=row["name"])
                     self._door_ids[row["id"]] = door_id
-            elif table in _REPLACED:
+            elif table in replaced:
                 kept = [tuple(row.values()) for row in rows if self._adapt(table, row)]
                 insert_rows(self._connection, table, batch.columns, kept)
         return drop_calibrations(self._connection, calibrations.c.extractor.in_(self._tainted))
@@ -96,6 +90,8 @@ class Merge:
             if now["revoked_at"] is not None:
                 self.still_revoked += row["revoked_at"] is None
                 row["revoked_at"] = now["revoked_at"]
+            if not self._with_rights:
+                continue
             fields = ("badge_only", "valid_from", "valid_until", "revoked_at")
             if changes := {field: row[field] for field in fields if row[field] != now[field]}:
                 self._connection.execute(people.update().filter_by(id=now["id"]).values(changes))

@@ -23,7 +23,7 @@ from edge.site.records import moment
 from edge.site.schema import erasures, log, metadata, people, site_state, templates
 from edge.site.store import Site
 
-# Steps that may have taken access away, and that a restore takes back.
+# Steps that may have taken access away, and that restoring the rights takes back.
 _UNDONE = (
     "badge_removed",
     "right_withdrawn",
@@ -43,11 +43,14 @@ class Restored(msgspec.Struct, frozen=True):
     samples: int
     erased_since: int  # people who were left out, or whose samples were
     still_revoked: int  # people revoked since
-    name_only: int  # people added since, who are left with no samples, badges or rights
+    added_since: int  # people, who are left without whatever was restored
     undone: dict[str, int]  # by the reason in the log
 
 
-def restore(site: Site, path: Path, key_file: Path | None = None) -> Restored:
+def restore(
+    site: Site, path: Path, key_file: Path | None = None, with_rights: bool = False
+) -> Restored:
+    """A site that is not empty keeps its badges and rights, unless `with_rights`."""
     keys = [existing(key_file)] if key_file else backup_keys(site.folder)
     heading, batches = archive.read(path, keys)
     # This reads to the end, so a damaged file is refused before the site is locked.
@@ -70,7 +73,7 @@ def restore(site: Site, path: Path, key_file: Path | None = None) -> Restored:
         in_site = ledger.recorded(connection)
         every = in_site | in_backup | site.ledger.read()
         erased, tainted = erase_again(connection, vault, logbook, every - in_site)
-        merge = Merge(connection, heading.keyring.vault(), vault, every - in_backup)
+        merge = Merge(connection, heading.keyring.vault(), vault, every - in_backup, with_rights)
         if not into_empty:
             tainted |= merge.run(batches)
         site.database.backend.settle(connection, TABLES)
@@ -85,7 +88,7 @@ def restore(site: Site, path: Path, key_file: Path | None = None) -> Restored:
             erased + merge.erased,
             merge.still_revoked,
             0 if into_empty else known - merge.people,
-            dict(connection.execute(undone).all()),
+            dict(connection.execute(undone).all()) if with_rights else {},
         )
         tell_units(connection)
         detail = f"made {restored.made_at:%Y-%m-%dT%H:%M:%SZ} at entry {heading.last_entry}"

@@ -128,12 +128,15 @@ def test_a_restore_undoes_neither_erasure_nor_revocation(busy, backup):
     rotation.rotate_data_key(busy)
     rotate_backup_key(busy)
     head = busy.log.verify().head
-    done = restore(busy, backup)
-    assert (done.people, done.erased_since, done.still_revoked, done.name_only) == (3, 2, 1, 1)
+    access = {name: busy.people.record(name).access for name in ("Bo", "Cy", "Di", "Ed")}
+    assert restore(busy, backup).undone == {}
+    assert access == {name: busy.people.record(name).access for name in access}
+    assert [summary.samples for summary in busy.people.summaries()] == [1, 1, 0, 0]
+    done = restore(busy, backup, with_rights=True)
+    assert (done.people, done.erased_since, done.still_revoked, done.added_since) == (3, 2, 1, 1)
     assert done.undone == dict.fromkeys(
         ("badge_removed", "validity_set", "group_deleted", "right_granted"), 1
     )
-    assert restore(busy, backup).erased_since == 2
     assert busy.people.record("Bo") == bo
     held = {summary.person: summary.samples for summary in busy.people.summaries()}
     assert held == {"Bo": 1, "Cy": 1, "Di": 0, "Ed": 0}
@@ -176,7 +179,7 @@ def test_a_running_matcher_follows_a_rotation_and_a_restore(busy, backup):
         try:
             assert who() is None
             rotation.rotate_data_key(busy)
-            restore(busy, backup)
+            restore(busy, backup, with_rights=True)
             eventually(lambda: who() == "Bo")
         finally:
             client.close()
