@@ -20,11 +20,17 @@ def position_at(connection: sa.Connection, generation: int) -> Position:
     return Position(generation, connection.scalar(_TOKEN, {"generation": generation}))
 
 
-def changed_people(connection: sa.Connection, since: Position, until: Position) -> set[int] | None:
-    """None if the feed does not lead from one to the other, so that anyone may have changed."""
+def changed_people(
+    connection: sa.Connection, since: Position, until: Position, most: int
+) -> tuple[set[int], bool]:
+    """Up to `most` people, from the smallest changes, and whether nobody else can have changed."""
     later = changes.c.generation.between(since.generation + 1, until.generation)
-    lists = connection.scalars(sa.select(changes.c.people).where(later)).all()
+    newest_first = sa.select(changes.c.people).where(later).order_by(changes.c.generation.desc())
+    lists = connection.scalars(newest_first).all()
     unbroken = len(lists) == until.generation - since.generation and None not in lists
-    if not unbroken or position_at(connection, since.generation) != since:
-        return None
-    return {person for ids in lists for person in msgspec.json.decode(ids, type=list[int])}
+    found: set[int] = set()
+    for ids in sorted((msgspec.json.decode(t, type=list[int]) for t in lists if t), key=len):
+        if len(found) + len(new := set(ids) - found) > most:
+            return found, False
+        found |= new
+    return found, unbroken and position_at(connection, since.generation) == since

@@ -1,5 +1,6 @@
 """Answers a unit's requests, over the link or in process."""
 
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
@@ -60,7 +61,7 @@ class Desk:
         view = self._mirror.view
         name = view.names.get(key)
         # A unit drops its copy when it is told that it is unknown, but it may only be new.
-        if name is None and view.age_s > STALE_S:
+        if name is None and time.monotonic() - view.units_read_s > STALE_S:
             raise _unavailable()
         return name
 
@@ -148,6 +149,8 @@ class Desk:
         lookalikes = Lookalikes(gallery)
         if self._clerk:
             lookalikes = SearchedLookalikes(gallery, self._mirror.refresh().population.matcher)
+        else:
+            lookalikes.prepare(self._site.database, submit.templates)
         self._site.enrolments.submit(unit, submit, lookalikes)
         return Done()
 

@@ -1,7 +1,9 @@
 """Finds who else is enrolled with a face."""
 
+import threading
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
@@ -11,6 +13,8 @@ from edge.matcher.calibration import Calibration
 from edge.matcher.schemes import decode
 from edge.matcher.search import Matcher
 from edge.query import Query
+from edge.site.bulk import BATCH_ROWS
+from edge.site.database import Database
 from edge.site.gallery import Gallery
 from edge.site.lookup import find
 from edge.site.schema import people, templates
@@ -48,20 +52,34 @@ class _Vectors:
 
 
 class Lookalikes:
-    """Reads each face once, however many people are enrolled in a row. Use it while writing."""
+    """Reads each face once, however many people are enrolled in a row."""
 
     def __init__(self, gallery: Gallery) -> None:
         self._gallery = gallery
+        self._lock = threading.Lock()
         self._reset()
 
     def _reset(self, erased_in: int = 0) -> None:
         self._erased_in, self._read_through = erased_in, 0
         self._faces: dict[str, _Vectors] = defaultdict(_Vectors)
 
+    def prepare(self, database: Database, samples: Sequence[Template]) -> None:
+        """Reads the faces before `of` needs them, in transactions too short to hold up a writer."""
+        more = any(sample.modality == "face" for sample in samples)
+        while more:
+            with self._lock:
+                with database.reading() as connection:
+                    rows = self._unread(connection)
+                self._take(rows)
+            more = len(rows) == BATCH_ROWS
+
     def of(
         self, connection: sa.Connection, person_id: int, samples: Sequence[Template]
     ) -> str | None:
-        """Someone else for whom a search at the default false-accept rate would take the face."""
+        """Someone else for whom a search at the default false-accept rate would take the face.
+
+        Use it while writing, so that nobody else is enrolled meanwhile.
+        """
         faces = [(t, v) for t in samples if t.modality == "face" and (v := _vector(t)) is not None]
         if not faces:
             return None
@@ -82,15 +100,21 @@ class Lookalikes:
         self, connection: sa.Connection, face: Template, vector: NDArray[np.float32], but: int
     ) -> tuple[list[int], int]:
         """And how many people have such a face."""
-        self._catch_up(connection)
-        known = self._faces[face.extractor]
-        return known.nearest(vector, but), len(known.people)
+        with self._lock:
+            while rows := self._unread(connection):
+                self._take(rows)
+            known = self._faces[face.extractor]
+            return known.nearest(vector, but), len(known.people)
 
-    def _catch_up(self, connection: sa.Connection) -> None:
+    def _unread(self, connection: sa.Connection) -> Sequence[sa.Row[Any]]:
         if (erased_in := read_state(connection).erased_in) != self._erased_in:
             self._reset(erased_in)
         new = templates.select().where(templates.c.id > self._read_through)
-        for row in connection.execute(new.filter_by(modality="face").order_by(templates.c.id)):
+        faces = new.filter_by(modality="face").order_by(templates.c.id)
+        return connection.execute(faces.limit(BATCH_ROWS)).all()
+
+    def _take(self, rows: Sequence[sa.Row[Any]]) -> None:
+        for row in rows:
             if (vector := _vector(self._gallery.template_of(row))) is not None:
                 self._faces[row.extractor].add(row.person_id, vector)
             self._read_through = row.id

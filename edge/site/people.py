@@ -80,6 +80,7 @@ class People:
         name, consent = tidy_name(person), tidy_consent(consent)
         if not samples:
             raise SiteError(f"there is no sample to enrol {name} from")
+        self._lookalikes.prepare(self._database, samples)
         with self._database.writing() as connection:
             return self.enroll_within(
                 connection, name, samples, consent, override, self._lookalikes

@@ -67,7 +67,7 @@ class MatcherService:
         failing = False
         while not over.wait(POLL_S):
             try:
-                self._mirror.refresh()
+                self._mirror.poll()
             except Exception as error:
                 if not failing:
                     unforeseen = not isinstance(error, StridegateError)

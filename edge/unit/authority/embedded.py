@@ -43,9 +43,7 @@ class _InProcess:
         self._opened = opened.pop_all()
 
     def exchange(self, question: Question, expected: type[AnswerT]) -> AnswerT:
-        view = (
-            self._mirror.refresh() if isinstance(question, Sync | Identify) else self._mirror.view
-        )
+        view = self._mirror.poll() if isinstance(question, Sync | Identify) else self._mirror.view
         if (unit := view.names.get(self._key)) is None:
             raise LinkError("unit_not_admitted", f"the site does not admit the key {self._key}")
         return cast(AnswerT, self._desk.answer(unit, question))

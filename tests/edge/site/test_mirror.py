@@ -1,4 +1,5 @@
 import random
+import threading
 from contextlib import suppress
 
 import pytest
@@ -7,7 +8,8 @@ from edge.query import Query
 from edge.site.errors import SiteError
 from edge.site.mirror import Mirror
 from edge.site.schema import changes
-from tests.sites import let_in
+from edge.site.state import mark_changed
+from tests.sites import PATIENCE_S, let_in
 from tests.toy_gait import toy_walk
 
 PEOPLE, DOORS, GROUPS = "abcdef", ("Front", "Back"), ("Staff", "Guards")
@@ -75,3 +77,30 @@ def test_a_feed_with_a_gap_or_another_past_loads_everybody(site):
         assert mirror.view.population is not before
         site.rights.add_badge("a", walker)
         mirror.refresh()
+
+
+@pytest.mark.parametrize("cause", ["calibration", "anybody"])
+def test_a_revocation_does_not_wait_for_everybody_to_load(site, monkeypatch, cause):
+    site.units.admit("Front", "f" * 64)
+    site.units.admit("Side", "e" * 64, "Front")
+    let_in(site, "a", 0)
+    site.rights.add_badge("a", 0)
+    mirror, loaded, may_end = Mirror(site, None), threading.Event(), threading.Event()
+    before, load = mirror.view, mirror._load
+    monkeypatch.setattr(mirror, "_load", lambda: (load(), loaded.set(), may_end.wait())[0])
+    if cause == "calibration":
+        site.gallery.calibrate_on([(f"G{p}", toy_walk(p, w)) for p in range(9) for w in range(3)])
+    else:
+        with site.database.writing() as connection:
+            mark_changed(connection)
+    mirror.poll()
+    assert loaded.wait(PATIENCE_S)
+    site.rights.revoke("a")
+    site.units.revoke("Side")
+    view = mirror.poll()
+    (door,) = view.population.doors.values()
+    assert view.population is before.population and view.read_s == before.read_s
+    assert view.population.bearer(door, 0).revoked and list(view.postings) == ["Front"]
+    may_end.set()
+    assert told(mirror) == told(Mirror(site, None))
+    assert mirror.view.population is not before.population and mirror.view.read_s > view.read_s

@@ -157,3 +157,16 @@ def test_the_data_key_may_live_elsewhere_and_is_never_replaced(tmp_path, monkeyp
     (tmp_path / "apart.key").rename(tmp_path / "site" / "data.key")
     with Site(tmp_path / "site") as site:
         assert site.people.record("Ada").templates[0].data == toy_walk(0).data
+
+
+@pytest.mark.usefixtures("real_faces")
+def test_enrolled_faces_are_read_before_writers_are_held_up(site, monkeypatch):
+    for person in range(5):
+        site.people.enroll(f"p{person}", [toy_face(person)], "signed")
+    monkeypatch.setattr("edge.site.lookalikes.BATCH_ROWS", 2)
+    with Site(site.folder.path) as other:
+        steps, read, writing = [], other.gallery.template_of, other.database.writing
+        other.gallery.template_of = lambda row: steps.append("read") or read(row)
+        other.database.writing = lambda: steps.append("lock") or writing()
+        other.people.enroll("New", [toy_face(9)], "signed")
+    assert steps.index("lock") == 5
