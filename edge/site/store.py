@@ -55,7 +55,7 @@ class Site:
         self.ledger = LedgerFile(self.folder.erasure_ledger, database)
         self.eraser = eraser = Eraser(database, vault, self.gallery, log, self.ledger)
         self.people = People(database, vault, self.gallery, log, eraser)
-        self.units = Units(database, log)
+        self.units = Units(database, self.folder, log)
         self.invitations = Invitations(database, self.folder, self.units, log)
         self.doors = Doors(database, log)
         self.groups = Groups(database, log)

@@ -1,5 +1,6 @@
 """The units that may ask this site's matcher, known by their public keys."""
 
+import fcntl
 import time
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from edge.link.keys import parse_public_key
 from edge.link.messages import LinkError
 from edge.site.database import Database
 from edge.site.errors import NotFoundError, SiteError
+from edge.site.folder import SiteFolder
 from edge.site.log.book import SITE, Logbook
 from edge.site.lookup import door_named, find_or_add
 from edge.site.names import name_key, tidy_name
@@ -41,7 +43,8 @@ class Posting(NamedTuple):
 
 
 class Units:
-    def __init__(self, database: Database, log: Logbook) -> None:
+    def __init__(self, database: Database, folder: SiteFolder, log: Logbook) -> None:
+        self._folder = folder
         self._database = database
         self._log = log
 
@@ -132,6 +135,7 @@ class Units:
 
     def await_erasure(self, timeout_s: float) -> list[UnitRecord]:
         """The units that have held people, once those admitted confirm or the time is up."""
+        self._confirm_for_stopped_unit()
         give_up_s = time.monotonic() + timeout_s
         while True:
             holders = [unit for unit in self.records() if unit.in_use]
@@ -139,6 +143,26 @@ class Units:
             if not waiting or time.monotonic() >= give_up_s:
                 return holders
             time.sleep(0.1)
+
+    def _confirm_for_stopped_unit(self) -> None:
+        """Only this folder's own unit can be looked into."""
+        with self._database.reading() as connection:
+            latest, postings = read_state(connection).erased_in, read_postings(connection, None)
+        if _unit_holds_nothing(self._folder):
+            unit = postings.get(self._folder.unit_keys().public)
+            if unit and unit.erasure_due is not None:
+                self.confirm_erasures({unit.name: latest})
+
+
+def _unit_holds_nothing(folder: SiteFolder) -> bool:
+    """It has stopped, and left neither a copy nor an event. A running unit locks its queue."""
+    try:
+        with folder.unit_queue.open("rb") as queue:
+            fcntl.flock(queue, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        slots = folder.unit_queue.read_bytes()
+    except OSError:
+        return False
+    return slots.count(0) == len(slots) and not folder.unit_copy.exists()
 
 
 def read_postings(connection: sa.Connection, only_key: str | None) -> dict[str, Posting]:

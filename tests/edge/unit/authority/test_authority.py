@@ -24,6 +24,7 @@ from edge.template import Template
 from edge.unit.authority import timekeeping
 from edge.unit.authority.copy_file import CopyFile
 from edge.unit.authority.embedded import embedded_authority
+from edge.unit.authority.event_queue import EventQueue
 from edge.verdict import Verdict
 from hal.errors import StridegateError
 from tests.postgres import on_both_stores
@@ -295,3 +296,19 @@ def test_a_revoked_unit_drops_its_copy(site, central, offline, unit_folder):
     with matcher_running(site, offline.address.port):
         eventually(lambda: names(authority) == "unit_not_admitted")
         eventually(lambda: not unit_folder.unit_copy.exists())
+
+
+def test_a_stopped_lone_unit_owes_an_erasure_only_while_events_wait(site):
+    embedded_authority(site.folder, queue_events=10).close()
+    with closing(EventQueue(site.folder.unit_queue, Vault(site.folder.unit_data_key), 10)) as queue:
+        queue.put(DoorEvent("granted", "badge", "Ada"), None)
+    site.people.forget("Ada")
+
+    def owes():
+        return [unit.erasure_due for unit in site.units.await_erasure(0)] == [True]
+
+    assert owes()
+    with closing(EventQueue(site.folder.unit_queue, Vault(site.folder.unit_data_key), 10)) as queue:
+        queue.acknowledge(1)
+        assert owes()  # it is running
+    assert not owes()
