@@ -8,6 +8,8 @@ from contextlib import contextmanager
 
 import typer
 
+from hal.errors import StridegateError
+
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 # What a unit may still need of an enrolment.
@@ -16,10 +18,20 @@ NEEDS_IN_WORDS = {
     "walk": "a walk up to the door",
     "look": "a look at the face sensor",
     "speak": "the pass-word",
-    "badge": "their badge, shown after the walk",
-    "leave": "them to walk on out of view",
-    "sensor": "a sensor that this door's mode can use, and for faces an identity model",
+    "badge": "their own badge after the walk (first give them a badge and a right to this door)",
 }
+# Needs that nothing the person does can meet.
+_CANNOT_ENROL = {
+    "sensor": "it needs a sensor that its mode can use, and for faces an identity model",
+    "face_sensor_or_reader": "without a face sensor or a badge reader it cannot tell the person "
+    "from a passer-by; enrol from a video or a recording",
+}
+
+
+def require_able_to_enrol(door: str, needs: Iterable[str]) -> None:
+    for need in needs:
+        if cause := _CANNOT_ENROL.get(need):
+            raise StridegateError(f"the unit at {door} cannot enrol anybody: {cause}")
 
 
 def printable(text: object) -> str:

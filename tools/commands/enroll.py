@@ -6,26 +6,20 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hal.errors import InputError, StridegateError
+from hal.errors import InputError
 from tools.options import JsonOption, PoseRunsOption, SiteOption, parsed
-from tools.output import collecting_failures, counted, emit, warn
+from tools.output import (
+    NEEDS_IN_WORDS,
+    collecting_failures,
+    counted,
+    emit,
+    require_able_to_enrol,
+    warn,
+)
 from tools.stopping import stop_on_signals
 
 if TYPE_CHECKING:
     from edge.site.store import Site
-
-_NEEDS_IN_WORDS = {
-    "be_alone": "nobody else in view",
-    "walk": "a walk up to the door",
-    "look": "a look at the face sensor",
-    "speak": "the pass-word",
-    "badge": "their own badge after the walk (first run `badges add` and `people grant`)",
-}
-_CANNOT_ENROL = {
-    "sensor": "it needs a sensor that its mode can use, and for faces an identity model",
-    "face_sensor_or_reader": "without a face sensor or a badge reader it cannot tell the person "
-    "from a passer-by; enrol from a video or a recording",
-}
 
 
 def enroll(
@@ -108,8 +102,7 @@ def _enroll_at_door(
                 text = f"Waiting for the unit at {step.door}"
             elif not step.needs:
                 text = f"{counted(step.samples, 'sample')} added for {name} at {step.door}"
-            elif cause := _CANNOT_ENROL.get(step.needs[-1]):
-                raise StridegateError(f"the unit at {step.door} cannot enrol anybody: {cause}")
             else:
-                text = "Still needed: " + "; ".join(_NEEDS_IN_WORDS.get(n, n) for n in step.needs)
+                require_able_to_enrol(step.door, step.needs)
+                text = "Still needed: " + "; ".join(NEEDS_IN_WORDS.get(n, n) for n in step.needs)
             emit(as_json, step, text)

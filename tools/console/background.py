@@ -3,7 +3,8 @@
 import secrets
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Generator
+from contextlib import closing
 from contextvars import copy_context
 from datetime import UTC, datetime
 from functools import partial
@@ -18,6 +19,7 @@ from edge.site.errors import NotFoundError
 from edge.site.store import Site
 from hal.errors import StridegateError
 from tools.console.isolation import isolated
+from tools.output import require_able_to_enrol
 
 _OUTCOME_KEPT_S = 120
 _CURVES_TIMEOUT_S = 600
@@ -55,10 +57,12 @@ class DoorEnrolments:
             known[1].set()
         return known[0]
 
-    def _follow(self, enrolment: DoorEnrolment, steps: Iterator[Progress]) -> None:
+    def _follow(self, enrolment: DoorEnrolment, steps: Generator[Progress, None, None]) -> None:
         try:
-            for progress in steps:
-                enrolment.progress = progress
+            with closing(steps):
+                for progress in steps:
+                    require_able_to_enrol(progress.door, progress.needs or ())
+                    enrolment.progress = progress
             enrolment.state = "complete"
         except StridegateError as error:
             enrolment.error, enrolment.state = str(error), "failed"

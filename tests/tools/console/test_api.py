@@ -10,6 +10,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from edge.link.messages import Health
 from edge.link.traffic import Contact
+from edge.site.schema import door_enrolments
 from tests.conftest import CHECKOUT
 from tests.consoles import happen, last_entry
 from tests.sites import eventually, everything_on_disk
@@ -165,6 +166,15 @@ def test_an_enrolment_at_a_door_can_be_cancelled(api, store):
     api("POST enrolments/cancel", id=opened["id"])
     eventually(lambda: api("GET enrolments/show", id=opened["id"])["state"] == "failed")
     assert last_entry(store, "enrolment_abandoned").source == "script (token)"
+
+
+def test_an_enrolment_ends_at_a_door_that_cannot_enrol(api, store):
+    opened = api("POST enrolments/open", person="Ada", consent="signed")
+    with store.database.writing() as connection:
+        connection.execute(door_enrolments.update().values(needs='["face_sensor_or_reader"]'))
+    eventually(lambda: api("GET enrolments/show", id=opened["id"])["state"] == "failed")
+    assert "passer-by" in api("GET enrolments/show", id=opened["id"])["error"]
+    api("POST enrolments/open", person="Bo", consent="signed")  # the door is free again
 
 
 def test_health_and_metrics_follow_the_matcher_and_outlast_the_database(api, store, traffic):
