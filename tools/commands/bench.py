@@ -12,7 +12,17 @@ from tools.output import collecting_failures, emit, warn
 if TYPE_CHECKING:
     from tools.bench.result import Result
 
-_SLOW = ("badge", "door", "fusion", "kills", "lidar_gait", "tailgating")
+_SLOW = (
+    "badge",
+    "console",
+    "door",
+    "estate",
+    "fusion",
+    "kills",
+    "lidar_gait",
+    "search",
+    "tailgating",
+)
 
 
 def bench(
