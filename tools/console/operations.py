@@ -98,9 +98,9 @@ def withdraw_person(person: str, door: str | None = None) -> None:
 
 
 @operation("POST", "people/forget")
-def forget(person: str, samples_only: bool = False) -> Erased:
+def forget(person: str, samples_only: bool = False, wait: bool = True) -> Erased:
     erasure = site().people.forget(person, samples_only)
-    return Erased(erasure, site().units.await_erasure(CONFIRMATION_WAIT_S))
+    return Erased(erasure, site().units.await_erasure(CONFIRMATION_WAIT_S if wait else 0))
 
 
 @operation("POST", "badges/add", "Added the badge.")
@@ -219,7 +219,7 @@ def log(
     before: Number | None = None,
     limit: Limit = 50,
 ) -> LogPage:
-    wanted = _dated(Filter(person, _card(card), door, kind, reason, text=text), since, until)
+    wanted = _as_typed(Filter(person, _card(card), door, kind, reason, text=text), since, until)
     found = site().log.page(wanted, before, limit + 1)
     entries = found[:limit]
     disputed = site().incidents.disputed(entry.number for entry in entries)
@@ -238,7 +238,7 @@ def export_log(
     text: Words | None = None,
     format: Literal["csv", "jsonl"] = "csv",
 ) -> Response:
-    wanted = _dated(Filter(person, _card(card), door, kind, reason, text=text), since, until)
+    wanted = _as_typed(Filter(person, _card(card), door, kind, reason, text=text), since, until)
     entries = site().log.entries(wanted)
     with site().database.writing() as connection:
         site().logbook.note(connection, "log_exported")
@@ -262,10 +262,11 @@ def _card(card: Card | None) -> int | None:
     return None if card is None else parse_card(str(card))
 
 
-def _dated(wanted: Filter, since: str | None, until: str | None) -> Filter:
+def _as_typed(wanted: Filter, since: str | None, until: str | None) -> Filter:
     zone = ZoneInfo(site().settings().time_zone)
     return replace(
         wanted,
+        reason=wanted.reason and "_".join(wanted.reason.split()),  # pages show codes as words
         since=parse_span(since, zone)[0] if since else None,
         before=parse_span(until, zone)[1] if until else None,
     )

@@ -121,7 +121,8 @@ def erase() -> ResponseReturnValue:
     require_administrator()
     if request.method != "POST":
         return render_template("erase.html", record=site().people.record(request.args["person"]))
-    erased = perform("POST", "people/forget", filled(request.form)).erasure
+    given = {**filled(request.form), "wait": False}  # the next page follows the units
+    erased = perform("POST", "people/forget", given).erasure
     flash(f"Erased for good, with {erased.samples} stored samples.", "good")
     if erased.calibrations_removed:
         flash("A calibration fitted on them went too. Run `stridegate calibrate` again.", "warn")

@@ -19,6 +19,8 @@ from tests.sites import PATIENCE_S, toy_face
 
 FLAGS = "headless disable-gpu disable-quic no-first-run disable-background-networking "
 FLAGS += "disable-component-update disable-sync disable-dev-shm-usage window-size=1280,900"
+# Pages refresh themselves five times as often.
+HURRY = "{ const wait = setTimeout; window.setTimeout = (work, ms) => wait(work, ms / 5); }"
 
 
 class Browser:
@@ -52,6 +54,7 @@ def browser(tmp_path):
     options.add_experimental_option("prefs", {"download.default_directory": str(tmp_path)})
     options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
     with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chrome:
+        chrome.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": HURRY})
         yield Browser(chrome)
 
 
@@ -71,12 +74,12 @@ def test_from_logging_in_to_an_erasure(browser, start, store, skeleton, tmp_path
     browser.click("Log in")
 
     browser.click("Accuracy")
-    browser.sees("8 people scored")
-    assert len(browser.driver.find_elements("css selector", "svg .threshold")) == 2
+    browser.sees("Accuracy")  # measuring goes on during the next steps
 
     (broken := tmp_path / "broken.trc").write_text("nothing")
     browser.click("Enrol")
-    browser.fill(person="walker 1", consent="form 1", files=f"{broken}\n{skeleton(1)}")
+    browser.fill(consent="form 1", files=f"{broken}\n{skeleton(1)}")
+    browser.fill(person="walker 1\n")  # Enter chooses neither way
     browser.click("Enrol from files")
     browser.sees("1 sample added")
     browser.sees("broken.trc not used")
@@ -105,6 +108,10 @@ def test_from_logging_in_to_an_erasure(browser, start, store, skeleton, tmp_path
     unit.exchange(Submit(number, (toy_face(20),), ()), Done, PATIENCE_S)
     browser.sees("Done: 1 sample added")
 
+    browser.click("Accuracy")
+    browser.sees("8 people scored")
+    assert len(browser.driver.find_elements("css selector", "svg .threshold")) == 2
+
     browser.click("Doors")
     browser.sees("Front online")
 
@@ -119,7 +126,7 @@ def test_from_logging_in_to_an_erasure(browser, start, store, skeleton, tmp_path
     browser.sees("disputed")
 
     browser.click("Log")
-    browser.fill(reason="not_me")
+    browser.fill(reason="not me")
     browser.click("Export CSV")
     browser.until(lambda _: (tmp_path / "log.csv").exists())
     assert "not_me,Front,walker 1" in (tmp_path / "log.csv").read_text()
