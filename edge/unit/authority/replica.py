@@ -33,6 +33,7 @@ class Replica:
         self._held: _Held | str = "no_copy"
         self._fetched: dict[bytes, bytes] = {}  # of an update that the site overtook
         self._save_at_s = 0.0
+        self._discarded_s = -math.inf  # on the monotonic clock
         if stored := file and file.load():
             with suppress(StridegateError):  # a calibration that only a later release reads
                 self._held = _Held(stored[0], DoorPeople(stored[0]), stored[1])
@@ -64,7 +65,7 @@ class Replica:
         status = line.exchange(Sync(settled), Status)
         mark, held = Mark(asked, status.time_s, status.age_s), self._held
         before = held if isinstance(held, _Held) else None
-        age_s = self.age_s()
+        age_s = self.age_s() if before else time.monotonic() - self._discarded_s
         if before and before.door.index == status.index:
             if status.age_s > age_s + STALE_S:
                 return None
@@ -104,5 +105,6 @@ class Replica:
 
     def discard(self, reason: str) -> None:
         self._held, self._fetched = reason, {}
+        self._discarded_s = time.monotonic()
         if self._file:
             self._file.remove()

@@ -16,6 +16,7 @@ from edge.site.errors import SiteError
 from edge.site.folder import SiteFolder
 from edge.unit.authority.central import Link, central_authority
 from edge.unit.authority.pairing import pair, stored_pairing
+from edge.unit.authority.replica import Replica
 from tests.edge.unit.authority.test_authority import grants, in_step, names, seen
 from tests.postgres import on_both_stores
 from tests.sites import PATIENCE_S, eventually, everything_on_disk, let_in, matcher_running
@@ -76,6 +77,21 @@ def test_a_unit_leaves_a_matcher_that_cannot_see_revocations(site, unit_folder, 
                 eventually(lambda b=blind: names(authority) == ["Ada"] and b.site_age_s > 1)
                 eventually(lambda: authority._replica.age_s() < 0.5)
                 assert seen(authority, walker) == "below_threshold"
+
+
+def test_a_revoked_unit_takes_no_copy_from_a_matcher_that_has_not_heard(site, unit_folder):
+    replica = Replica(None, 3600)
+    keys = unit_folder.unit_keys()
+    with (
+        matcher_running(site) as blind,
+        closing(Link(blind.address, keys, blind.public_key)) as line,
+    ):
+        assert replica.follow(line, 0)
+        with cut_off(blind):
+            replica.discard("unit_not_admitted")  # on the word of another matcher
+            assert replica.follow(line, 0) is None
+            assert replica.people() == "unit_not_admitted"
+        eventually(lambda: replica.follow(line, 0))
 
 
 def test_with_the_database_hung_it_answers_for_a_time_and_events_wait(
