@@ -46,8 +46,8 @@ def test_a_unit_on_the_matchers_own_site_needs_no_pairing_and_no_rights(run, sta
 def test_pairing_and_revoking_a_unit_with_its_own_site(run, start, matcher, video, tmp_path):
     door = ("--site", tmp_path / "door")
     run("enroll", "Ada", video(1), "--consent", "signed", *BUDGET)  # with no right to that door
-    (invited,) = run("pair", "invite", "Front", "--matcher", matcher.address, "--json").records
-    assert run(*invited["command"].split()[1:], *door).stdout == "Paired as Front at Front\n"
+    _, command = run("pair", "invite", "Front", "--matcher", matcher.address).stdout.splitlines()
+    assert run(*command.split()[1:], *door).stdout == "Paired as Front at Front\n"
     (key,) = (r["key"] for r in run("keys", "list", "--json").records if r["unit"] == "Front")
     (tmp_path / "door" / "unit.toml").write_text(
         f"[camera]\nsource = '{video(1)}'\npose_runs_per_s = 8\n"

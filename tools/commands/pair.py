@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from tools.options import JsonOption, SiteOption, parsed, pass_down
-from tools.output import emit
+from tools.output import emit, printable
 
 app = typer.Typer(
     help="Pair a unit with a site's matchers, by a single-use code.",
@@ -54,7 +54,9 @@ def invite(
         "expires_at": moment(invitation.expires_at),
         "command": command,
     }
-    emit(as_json, record, f"Within {minutes} min, run this on {invitation.unit}:\n{command}")
+    emit(as_json, record, f"Within {minutes} min, run this on {invitation.unit}:")
+    if not as_json:
+        print(printable(command))
 
 
 @app.command()
