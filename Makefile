@@ -20,7 +20,7 @@ demo: install
 	$(BIN)/stridegate demo
 
 test: install
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal
 
 lint: install
 	$(BIN)/ruff check .
