@@ -20,7 +20,7 @@ from edge.vision import models
 from hal.camera.video_file import VideoFile
 from hal.errors import InputError
 from hal.frames import Frame
-from hal.skeleton.files import PARSERS as SKELETON_PARSERS
+from hal.skeleton import SKELETON_SUFFIXES
 from tools.lists import Clip
 from tools.progress import progress
 
@@ -98,7 +98,7 @@ def _mapped(
     if workers <= 1:
         yield map(work, clips)
         return
-    if any(Path(clip.path).suffix.lower() not in SKELETON_PARSERS for clip in clips):
+    if any(Path(clip.path).suffix.lower() not in SKELETON_SUFFIXES for clip in clips):
         with models.progress_on_stderr() as step:
             models.install(progress=step)
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)

@@ -10,7 +10,7 @@ from edge.unit.sighting import Sighting
 from edge.vision.models import cache_folder, identity_model, no_identity_model
 from hal.camera import photo
 from hal.errors import InputError
-from hal.skeleton.files import PARSERS as SKELETON_PARSERS
+from hal.skeleton import SKELETON_SUFFIXES
 from tools.lists import Row
 from tools.observing import observing
 from tools.output import Failures
@@ -51,7 +51,7 @@ def own_samples(path: str, sightings: Sequence[Sighting]) -> list[Template]:
 
 def face_model_hint(path: str) -> str:
     """Ends the line about the first file that gave nothing while faces could not be looked for."""
-    faceless = Path(path).suffix.lower() in SKELETON_PARSERS
+    faceless = Path(path).suffix.lower() in SKELETON_SUFFIXES
     if faceless or identity_model() or cache_folder() in _hinted_caches:
         return ""
     _hinted_caches.add(cache_folder())

@@ -17,14 +17,14 @@ from hal.camera import photo
 from hal.camera.video_file import VideoFile
 from hal.frames import Frame
 from hal.recording import RECORDING_SUFFIX
-from hal.skeleton.files import PARSERS as SKELETON_PARSERS
+from hal.skeleton import SKELETON_SUFFIXES
 
 MOST_VIDEO_PIXELS = 1280 * 720  # the pose network takes a body at 200 pixels
 
 
 def is_video(path: str | PathLike[str]) -> bool:
     """Whether it is read as one: a video may have any name but those of the other kinds."""
-    others = (*SKELETON_PARSERS, *photo.SUFFIXES, RECORDING_SUFFIX)
+    others = (*SKELETON_SUFFIXES, *photo.SUFFIXES, RECORDING_SUFFIX)
     return Path(path).suffix.lower() not in others and not Path(path).is_dir()
 
 
@@ -40,7 +40,7 @@ def observe_file(
         return observe_video(path, start_s, end_s, pose_runs_per_s)
     if Path(path).is_dir():
         return observe_face_folder(path, start_s, end_s)
-    if suffix in SKELETON_PARSERS:
+    if suffix in SKELETON_SUFFIXES:
         return observe_skeleton_file(path, start_s, end_s)
     if suffix in photo.SUFFIXES:
         return observe_photo(path)
